@@ -1,0 +1,1 @@
+"""The mathematics of each task. It knows no Dask, Arrow or pandas."""

@@ -1,0 +1,1 @@
+"""The dice task: four dice, one of them loaded."""
