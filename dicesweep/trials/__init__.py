@@ -1,0 +1,1 @@
+"""Readers and checks, which hand plain arrays on."""
