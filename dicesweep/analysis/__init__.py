@@ -1,0 +1,1 @@
+"""What follows from stored fits: pooling, groups, model comparison, recovery and power."""

@@ -1,0 +1,1 @@
+"""The two jobs of the engine: the profile fit of an observer, and the grid evidence of gambles."""

@@ -1,0 +1,37 @@
+"""Likelihoods on a grid of parameters, and the evidence that they give under a prior."""
+
+import numpy as np
+
+from dicesweep.jit import kernel
+from dicesweep.lanes import SINGLE, WIDTH, load, log_logistic, store
+from dicesweep.observer import Floats, Ints
+
+
+def log_evidence(loglik: Floats, log_prior: Floats | float | None = None, axis: int | None = None) -> Floats:
+    """log Σ prior × likelihood over `axis`, or over everything. The default prior is uniform."""
+    if log_prior is None:
+        log_prior = -np.log(loglik.size if axis is None else loglik.shape[axis])
+    joint = loglik + np.asarray(log_prior, loglik.dtype)
+    top = joint.max(axis=axis, keepdims=True)
+    total = np.exp(np.maximum(joint - top, -60)).sum(axis=axis, dtype=np.float64)
+    return np.log(total) + top.squeeze(axis)
+
+
+def loglik_grid(x: Floats, y: Ints, slopes: Floats) -> Floats:
+    """Σ log P(y) under logistic(slope × x), as float32 [column of x, slope]. Slopes come in 16s."""
+    toward = np.ascontiguousarray(x.T, np.float32) * (2 * y - 1).astype(np.float32)
+    return _loglik_grid(toward, slopes.astype(np.float32))
+
+
+@kernel
+def _loglik_grid(toward: Floats, slopes: Floats) -> Floats:
+    grid = np.empty((len(toward), slopes.size), np.float32)
+    for k in range(len(toward)):
+        for first in range(0, slopes.size, WIDTH):
+            slope = load(slopes, first)
+            total = lost = slope * 0.0
+            for value in toward[k]:  # Kahan's sum, so that many trials keep float32's digits
+                term = log_logistic(slope * value, SINGLE) - lost
+                total, lost = total + term, (total + term) - total - term
+            store(grid[k], first, total)
+    return grid

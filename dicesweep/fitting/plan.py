@@ -1,0 +1,81 @@
+"""From settings and a study to observers and work for the engine."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from dicesweep.errors import InputError
+from dicesweep.fitting.profile import ProfileJob, Unit
+from dicesweep.fitting.rivals import PARAMETERS
+from dicesweep.models.colours import Beads, Box
+from dicesweep.models.dice.observers import dice_observer
+from dicesweep.settings import Settings
+from dicesweep.sweep.job import Work
+from dicesweep.trials.study import Study
+
+REPLAYED_FITS = 120
+THESIS_LONGEST = 20
+
+
+def observers(settings: Settings) -> list[Any]:
+    def build(name: str) -> Any:
+        if settings.task == "dice":
+            return dice_observer(name, settings.horizon, settings.reserve, settings.steps)
+        return Box(name=name, cap=settings.boxes) if settings.task == "box" else Beads(name=name, cap=settings.cap)
+
+    built = [build(model) if isinstance(model, str) else model for model in settings.model or ("exact",)]
+    names = [observer.name for observer in built]
+    if len({*names, *PARAMETERS}) < len(names) + len(PARAMETERS):
+        raise InputError(f"Each model needs a name of its own, other than {', '.join(PARAMETERS)}: {names}.")
+    return built
+
+
+def one_observer(settings: Settings) -> Any:
+    observer, *more = observers(settings)
+    if more:
+        raise InputError("This command takes one --model.")
+    return observer
+
+
+def within_reach(study: Study, models: Sequence[Any], settings: Settings) -> Study:
+    """`study` without the rounds that the preset leaves out, or that some observer cannot follow."""
+    if settings.preset:
+        numbered = study.label.dtype != object
+        first = study.label == 1 if numbered else np.diff(study.fit, prepend=-1) > 0
+        study = study.without(~first, "the thesis uses round 1 only")
+        study = study.without((study.samples.lengths == 1).all(axis=1), "each die was thrown just once")
+        long = (study.samples.lengths >= THESIS_LONGEST).any(axis=1)
+        study = study.without(long, f"a die was thrown {THESIS_LONGEST} times or more")
+    for observer in models:
+        if caps := getattr(observer, "caps", None):
+            reached = (study.samples.lengths >= caps).any(axis=1)
+            study = study.without(reached, f"a die reaches the limit of {observer.name}, and --reserve is 0")
+    return study
+
+
+def profile_work(study: Study, models: Sequence[Any], settings: Settings, *, described: bool = True) -> list[Work]:
+    """A job for each model. If `described`, the first also fits the rivals and replays some people."""
+    bounds = np.searchsorted(study.fit, np.arange(len(study.fits) + 1))
+    samples, labels = study.samples.split(bounds), np.split(study.label, bounds[1:-1])
+    names = list(study.fits[study.keys].itertuples(index=False, name=None))
+    fits = np.flatnonzero(study.decisions()).tolist()
+    units = {fit: Unit(names[fit], samples[fit], labels[fit], None) for fit in fits}
+    replayed = np.random.default_rng(settings.seed).permutation(fits)[:REPLAYED_FITS].tolist()
+    with_replays = units | {fit: units[fit]._replace(replay_seed=(settings.seed, fit)) for fit in replayed}
+    return [
+        Work(
+            ProfileJob(
+                observer=observer,
+                rules=study.rules,
+                keys=tuple(study.keys),
+                trial_name=study.trial_name,
+                preset=settings.preset,
+                terms=settings.terms,
+                keep_all=settings.keep_rewards == "all",
+                rivals=described and i == 0,
+            ),
+            with_replays if described and i == 0 else units,
+        )
+        for i, observer in enumerate(models)
+    ]
