@@ -163,7 +163,7 @@ class ProfileJob:
         }
         low = high = np.nan
         if self.search.scans:
-            low, high = interval(record.alphas, betas, logliks, int(y.size - y.sum()))
+            low, high = interval(record.alphas, logliks, int(y.size - y.sum()))
         return {
             "alpha": float(alpha or self.search.floor) if betas[best] else np.nan,
             "beta": betas[best],

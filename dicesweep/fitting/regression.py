@@ -36,7 +36,7 @@ def _eliminate(system: Floats) -> float:
     """Leave the Newton step in the last column, and return the log determinant of the curvature."""
     k, log_det = len(system), 0.0
     for j in range(k):
-        system[j, j] += 1e-10 * system[j, j] + 1e-200  # a column may repeat another, or be all 0
+        system[j, j] += 1e-10 * system[j, j] + 1e-14  # a column may repeat another, or be all 0
     for j in range(k):
         pivot = system[j, j]
         log_det += math.log(pivot)
@@ -50,25 +50,29 @@ def _eliminate(system: Floats) -> float:
 
 
 @kernel
-def regress(X: Floats, sign: Floats, offset: Floats, precision: Floats) -> tuple[Floats, float, float]:
-    """Coefficients, objective and log determinant, by Newton steps that are halved until they gain.
+def regress(X: Floats, sign: Floats, offset: Floats, precision: Floats, start: Floats) -> tuple[Floats, float, float]:
+    """Coefficients, objective and log determinant, by Newton steps that move no logit past a radius.
 
     `sign` is 2y - 1. With separated choices the objective stops within 1e-9 of its supremum.
     """
-    b, trial = np.zeros(X.shape[1]), np.zeros(X.shape[1])
+    k, b, trial = start.size, start.copy(), start.copy()
     value, system = _objective(X, sign, offset, b, precision)
-    log_det, share = _eliminate(system), 1.0
-    for _ in range(500):
-        for j in range(b.size):
-            trial[j] = b[j] + share * system[j, b.size]
+    log_det, radius = _eliminate(system), 10.0
+    for _ in range(300):
+        reach = 1e-300
+        for i in range(sign.size):
+            moved = 0.0
+            for j in range(k):
+                moved += X[i, j] * system[j, k]
+            reach = max(reach, abs(moved))
+        for j in range(k):
+            trial[j] = b[j] + min(radius / reach, 1.0) * system[j, k]
         reached, trial_system = _objective(X, sign, offset, trial, precision)
-        if not reached >= value - 1e-12:
-            share /= 4
-            continue
         gain = reached - value
-        b, trial, value, system = trial, b, reached, trial_system
-        log_det = _eliminate(system)
-        if gain < 1e-10:
+        if gain > 0:
+            b, trial, value, system = trial, b, reached, trial_system
+            log_det = _eliminate(system)
+        if abs(gain) < 1e-10:
             break
-        share = 1.0
+        radius = radius * 3 if gain > 0 else min(radius, reach) / 4
     return b, value, log_det

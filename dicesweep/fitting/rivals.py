@@ -26,6 +26,6 @@ def fit_rivals(y: Ints, drawn: Ints, certainty: Floats | None) -> dict[str, floa
         if z is not None:
             X, (levels, slopes) = np.ones((y.size, 2)), GRIDS[name]
             X[:, 1] = z
-            results[f"{name}_loglik"] = regress(X, 2.0 * y - 1, np.zeros(y.size), np.zeros(2))[1]
+            results[f"{name}_loglik"] = regress(X, 2.0 * y - 1, np.zeros(y.size), np.zeros(2), np.zeros(2))[1]
             results[f"{name}_log_evidence"] = float(log_evidence(loglik_grid((levels[:, None] - z).T, y, slopes)))
     return results

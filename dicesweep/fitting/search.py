@@ -14,6 +14,7 @@ SETTLED = 1e-4  # a peak is found when both its neighbours are this close in log
 RIVAL = 3.0  # separation can lift a peak by this much between two coarse neighbours
 COARSE, FINE, FINEST = 5e-3, 1e-3, 1e-9  # gaps between neighbours, as a share of α
 SPLIT = 8  # new points in a gap
+MOST_CELLS = 1500  # past this, as for an observer with noisy x, only the best peak is followed
 THESIS_FLOOR = 1.1e-7
 
 
@@ -39,7 +40,7 @@ def _refine_peaks(alphas: Floats, loglik: Floats) -> Floats:
     for i in range(last + 1):
         left, right = max(i - 1, 0), min(i + 1, last)
         drop = loglik[i] - min(loglik[left], loglik[right])
-        if loglik[i] < max(loglik[left], loglik[right]) or drop <= SETTLED:
+        if loglik[i] < max(loglik[left], loglik[right]) or drop <= SETTLED or (last > MOST_CELLS and i != best):
             continue
         gap = (alphas[right] - alphas[left]) / 2 / max(alphas[i], SCAN[1])
         if gap > FINEST and loglik[i] + 2 * drop + (RIVAL if gap > COARSE else 0) > top:

@@ -38,10 +38,10 @@ def _fit_terms(x: Floats, Z: Floats, sign: Floats) -> Floats:
             X[i, 0] = x[a, i]
             for j in range(k):
                 X[i, j + 1] = Z[i, j]
-        b, loglik, _ = regress(X, sign, np.zeros(n), np.zeros(k + 1))
+        b, loglik, _ = regress(X, sign, np.zeros(n), np.zeros(k + 1), np.zeros(k + 1))
         beta = min(max(b[0], 0.0), BETA_MAX)
         if beta != b[0]:
-            b, loglik, _ = regress(Z, sign, beta * x[a], np.zeros(k))
+            b, loglik, _ = regress(Z, sign, beta * x[a], np.zeros(k), b[1:] * (beta / b[0]))
         out[a, 0], out[a, 1] = loglik, beta
         for j in range(k):
             out[a, j + 2] = b[b.size - k + j]
@@ -52,9 +52,9 @@ def _fit_terms(x: Floats, Z: Floats, sign: Floats) -> Floats:
 def _marginal_grid(x: Floats, Z: Floats, sign: Floats, precision: Floats) -> Floats:
     grid = np.full((len(x), GRID_BETAS.size), -np.inf)
     for a in range(len(x)):
-        best = -np.inf
+        best, b = -np.inf, np.zeros(precision.size)
         for j in range(GRID_BETAS.size):
-            _, value, log_det = regress(Z, sign, GRID_BETAS[j] * x[a], precision)
+            b, value, log_det = regress(Z, sign, GRID_BETAS[j] * x[a], precision, b)
             grid[a, j], best = value - log_det / 2, max(best, value)
             if value < best - NEGLIGIBLE:
                 break
