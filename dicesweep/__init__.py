@@ -3,24 +3,30 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from dicesweep.errors import InputError, RunError
+from dicesweep.errors import InputError as InputError
+from dicesweep.errors import RunError as RunError
 
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
-    from dicesweep.api.fits import demo, fit
-    from dicesweep.api.run import Run
-    from dicesweep.observer import Draws, Observer, Rewards, Trials
+    from dicesweep.api.fits import demo, fit, sensitivity  # noqa: F401
+    from dicesweep.api.gambles import gambles_fit, gambles_means  # noqa: F401
+    from dicesweep.api.inspection import check, status  # noqa: F401
+    from dicesweep.api.planning import power, recover  # noqa: F401
+    from dicesweep.api.run import Run, report  # noqa: F401
+    from dicesweep.api.solutions import rewards, simulate  # noqa: F401
+    from dicesweep.observer import Draws, Observer, Rewards, Trials  # noqa: F401
 
 # Imported on first use, so that `--help` and a worker load only what they need.
 _HOMES = {
-    "api.fits": ("demo", "fit"),
+    "api.fits": ("demo", "fit", "sensitivity"),
+    "api.gambles": ("gambles_fit", "gambles_means"),
     "api.inspection": ("check", "status"),
+    "api.planning": ("power", "recover"),
     "api.run": ("Run", "report"),
     "api.solutions": ("rewards", "simulate"),
     "observer": ("Draws", "Observer", "Rewards", "Trials"),
 }
-__all__ = ["Draws", "InputError", "Observer", "Rewards", "Run", "RunError", "Trials", "demo", "fit"]
 
 
 def __getattr__(name: str) -> Any:
@@ -31,4 +37,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return ["InputError", "RunError", *(name for names in _HOMES.values() for name in names)]

@@ -11,10 +11,12 @@ import click
 import dicesweep
 from dicesweep import values
 from dicesweep.errors import InputError, RunError, nearest
-from dicesweep.settings import FIELDS, OPTIONS, Settings, dashed
+from dicesweep.settings import FIELDS, OPTIONS, dashed, read_config
 
 DATA = click.Argument(["data"], nargs=-1, required=True, metavar="DATA...")
 RUN = click.Argument(["run"])
+LIKE = click.Argument(["like"], required=False, metavar="[RUN]")
+TABLE = click.Argument(["table"], required=False)
 SHAREABLE = click.Option(["--shareable"], is_flag=True, help="Leave out identifiers and the person picker.")
 CONFIG = click.Option(["--config"], metavar="FILE", help="A TOML file of these options; the command line wins.")
 # The name, its own parameters, what it does, and an example.
@@ -36,6 +38,11 @@ COMMANDS: list[tuple[str, list[click.Parameter], str, str]] = [
     ("report", [RUN, SHAREABLE], "Write a run's report again.", "results --shareable"),
     ("rewards", [DATA], "Print the observer's rewards as CSV.", "trials.csv --alpha 0,0.01"),
     ("simulate", [], "Write the trials of simulated people.", "--out simulated.csv --n 50 --alpha 0.005 --beta 100"),
+    ("recover", [LIKE], "Simulate, refit and compare, from options or like a finished RUN.", "--out recovery --n 200 --rounds 2"),
+    ("power", [LIKE], "Find the people and rounds needed to see a difference.", "--out planning --alpha-ratio 2 --n 40,80 --rounds 1,4"),
+    ("sensitivity", [DATA], "Refit dice data under other horizons, p grids and observers.", "trials.csv --out variants"),
+    ("gambles fit", [DATA], "Grid Bayes factors of model Q against model R.", "gambles.csv --out results --prior half-range"),
+    ("gambles means", [TABLE], "Least-squares fits to mean choices; by default those of Table SI1.", "--out means"),
 ]
 
 
@@ -64,8 +71,9 @@ def _options(function: str) -> list[click.Parameter]:
 def _call(function: str) -> Callable[..., None]:
     def call(**given: Any) -> None:
         given = {name: value for name, value in given.items() if value not in (None, ())}
-        if "out" in OPTIONS.get(function, ()) and function not in ("demo", "gambles_means"):
-            Settings.read(function, {name: given[name] for name in given if name != "data"}).require("out")
+        needs_out = "out" in OPTIONS.get(function, ()) and function not in ("demo", "gambles_means")
+        if needs_out and "out" not in given and not ("config" in given and "out" in read_config(given["config"])):
+            raise click.UsageError("Missing option '--out'.")
         gc.disable()  # the libraries make a million lasting objects as they load
         command = getattr(dicesweep, function)
         gc.freeze()

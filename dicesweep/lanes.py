@@ -114,9 +114,19 @@ _binary(min, lambda code, a, b: code.select(code.fcmp_ordered("<", a, b), a, b))
 _select = _lanewise(lambda code, test, a, b: code.select(code.fcmp_ordered(">", test, test.type(None)), a, b))
 
 
+def _bit_layout(vector: Any) -> tuple[Any, int, int]:
+    bits, mantissa, bias = (32, 23, 127) if vector.type.element == ir.FloatType() else (64, 52, 1023)
+    return ir.VectorType(ir.IntType(bits), WIDTH), mantissa, bias
+
+
+def _emit_exponent(code: Any, value: Any) -> Any:
+    integers, mantissa, bias = _bit_layout(value)
+    biased = code.lshr(code.bitcast(value, integers), integers([mantissa] * WIDTH))
+    return code.sitofp(code.sub(biased, integers([bias] * WIDTH)), value.type)
+
+
 def _emit_power_of_two(code: Any, whole: Any) -> Any:
-    bits, mantissa, bias = (32, 23, 127) if whole.type.element == ir.FloatType() else (64, 52, 1023)
-    integers = ir.VectorType(ir.IntType(bits), WIDTH)
+    integers, mantissa, bias = _bit_layout(whole)
     exponent = code.add(code.fptosi(whole, integers), integers([bias] * WIDTH))
     return code.bitcast(code.shl(exponent, integers([mantissa] * WIDTH)), whole.type)
 
@@ -126,7 +136,7 @@ def _emit_truncate(code: Any, value: Any) -> Any:
     return code.sitofp(code.fptosi(value, integers), value.type)
 
 
-_power_of_two, _truncate = _lanewise(_emit_power_of_two), _lanewise(_emit_truncate)
+_exponent, _power_of_two, _truncate = map(_lanewise, (_emit_exponent, _emit_power_of_two, _emit_truncate))
 
 
 @inlined
@@ -157,6 +167,15 @@ def decay(z: Lanes, series: Any) -> Lanes:
     z = max(min(z, 0.0 - z), -60.0)
     halvings = _truncate((z * (1 / math.log(2)) - 0.5,))
     return _polynomial(z - halvings * math.log(2), series[0]) * _power_of_two((halvings,))
+
+
+@inlined
+def log(value: Lanes, series: Any) -> Lanes:
+    """log(2^k f) = k log 2 + 2 atanh((f - 1) / (f + 1)), with f near 1. For normal, positive values."""
+    doublings = _exponent((value * math.sqrt(2),))
+    fraction = value * _power_of_two((0.0 - doublings,))
+    s = (fraction - 1.0) / (fraction + 1.0)
+    return doublings * math.log(2) + s * _polynomial(s * s, series[1])
 
 
 @inlined

@@ -13,6 +13,7 @@ from dicesweep.errors import InputError, nearest
 MOST_SAMPLES = 2000  # on one die, or in one trial
 MOST_PEOPLE = 1_000_000
 LONGEST_CAP = 500
+PRIORS = ("uniform", "half-range", "reduced-normal")
 MODELS = {"dice": ("exact", "hit-miss"), "beads": ("exact", "rising-cost"), "box": ("exact", "rising-cost")}
 
 
@@ -29,6 +30,13 @@ def _model(value: Any) -> Any:
 
 def _cap(value: Any) -> int | str:
     return "none" if str(value).lower() == "none" else int(v.whole(1, LONGEST_CAP)(value))
+
+
+def _size(value: Any) -> int | tuple[int, ...]:
+    if isinstance(value, str) and value.count(":") == 1:
+        value = value.split(":")
+    read = v.whole(1, MOST_PEOPLE)
+    return tuple(map(read, value)) if isinstance(value, list | tuple) and len(value) == 2 else int(read(value))
 
 
 def _place(value: Any) -> str:
@@ -72,9 +80,22 @@ class Settings:
 
     alpha: tuple[float, ...] = option((), v.values_or_span(v.number(0, 0.5)), "A[,A...]", "Costs per sample. Simulations also take LOW:HIGH, log-uniform.")
     beta: tuple[float, ...] = option((), v.values_or_span(v.number(0, 10_000)), "B[,B...]", "Sensitivities, or LOW:HIGH, log-uniform.")
-    n: int | None = option(None, v.whole(1, MOST_PEOPLE), "PEOPLE", "How many people to simulate.")
-    rounds: int | None = option(None, v.whole(1, 1000), "N", "Rounds or trials per simulated person (1).")
+    n: tuple[Any, ...] = option((), v.several(_size), "PEOPLE", "People to simulate. For power, a list of sizes a group, each N or N1:N2.")
+    rounds: tuple[int, ...] = option((), v.several(v.whole(1, 1000)), "N", "Rounds or trials a simulated person (1). For power, a list.")
     fresh_dice: bool = option(False, v.flag, "", "Draw new dice for every round of every person, not one shared set.")
+    alpha_ratio: float = option(1, v.number(0, strict=True), "RATIO", "The second group's α over the first's.")
+    beta_ratio: float = option(1, v.number(0, strict=True), "RATIO", "The second group's β over the first's.")
+    studies: int = option(200, v.whole(1, 10_000), "N", "Simulated studies of each size.")
+
+    points: int = option(41, v.whole(2, 1001), "N", "Grid points for each parameter.")
+    prior: str = option("uniform", v.one_of(*PRIORS), "PRIOR", "uniform, half-range or reduced-normal.")
+    range: tuple[tuple[str, Any], ...] = option((), v.pairs(v.values_or_span(_real)), "NAME=LOW:HIGH", "The range of a, b, m, gamma_r or gamma_q; one value fixes it.", repeat=True)
+    mean: tuple[tuple[str, float], ...] = option((), v.pairs(_real), "NAME=MEAN", "The mean of a parameter's normal prior.", repeat=True)
+    sigma: tuple[tuple[str, float], ...] = option((), v.pairs(v.number(0, strict=True)), "NAME=SIGMA", "Give a parameter the weights exp(-((x - mean) / sigma)²).", repeat=True)
+    utility: str = option("conventional", v.one_of("conventional", "alternative"), "UTILITY", "conventional, -b|v|^a, or alternative, -|v|^b, for losses.")
+    weight: v.Span | None = option(None, v.span(v.number(0, 1)), "LOW:HIGH", "Fit the decision weight w in this range, not at 0.5.")
+    markov: bool = option(False, v.flag, "", "Fix γ of model Q at 0, which makes it the Markov model.")
+    stake_unit: str = option("cents", v.one_of("cents", "dollars"), "cents|dollars", "The unit of win and loss.")
 
     cluster: str = option("local", str, "CLUSTER", "local, slurm, kubernetes, or a scheduler's address.")
     workers: int | None = option(None, v.whole(1, 10_000), "N", "How many workers (local: one per core).")
@@ -92,7 +113,7 @@ class Settings:
         """The settings of `command`: `given` wins over its `config` file, and that over `defaults`."""
         names = OPTIONS[command]
         given = {name: value for name, value in given.items() if value is not None}
-        config = _read_config(given.pop("config")) if "config" in given else {}
+        config = read_config(given.pop("config")) if "config" in given else {}
         for name in sorted(given.keys() - set(names)):
             raise InputError(f"{command} has no option '{name}'.{nearest(name, names)}")
         chosen = {name: value for name, value in config.items() if name in names} | given
@@ -100,12 +121,12 @@ class Settings:
         for name, value in THESIS.items() if chosen.get("preset") else ():
             if chosen.setdefault(name, value) != value and name != "keep_rewards":
                 raise InputError(f"--preset thesis fixes {dashed(name)}. Leave out one of the two.")
-        settings = cls(**(defaults | chosen))
+        settings = cls(**({"task": "gambles"} if command.startswith("gambles") else {}) | defaults | chosen)
         for name in sorted(chosen.keys() & TASKS_OF.keys()):
             if settings.task not in TASKS_OF[name]:
-                tasks = " or ".join(TASKS_OF[name])
+                tasks = ", ".join(TASKS_OF[name])
                 raise InputError(f"{dashed(name)} is for {tasks}, but the task is {settings.task}. Set --task.")
-        if settings.task == "gambles" and "task" in chosen and command not in ("simulate", "recover", "check"):
+        if settings.task == "gambles" and "task" in names and command not in ("simulate", "recover", "check"):
             raise InputError(f"{command} is for dice, beads and box. For gambles, use 'dicesweep gambles fit'.")
         return settings
 
@@ -128,6 +149,13 @@ class Settings:
             return self.boxes
         return self.max_draws if isinstance(self.max_draws, int) else None
 
+    def single(self, name: str, default: int = 1) -> int:
+        """`n` or `rounds`, for the commands that take only one."""
+        value, *more = getattr(self, name) or (default,)
+        if more or not isinstance(value, int):
+            raise InputError(f"{dashed(name)} takes one whole number here.")
+        return value
+
     def require(self, *names: str) -> None:
         for name in names:
             if getattr(self, name) in (None, ()):
@@ -136,7 +164,10 @@ class Settings:
 
 FIELDS = {entry.name: entry for entry in fields(Settings)}
 THESIS = {"task": "dice", "model": ("hit-miss",), "horizon": None, "steps": 15, "reserve": 0, "keep_rewards": "all"}
+GAMBLES = ("points", "prior", "range", "mean", "sigma", "utility", "weight", "markov", "stake_unit")
 TASKS_OF = {
+    **dict.fromkeys(GAMBLES, ("gambles",)),
+    **dict.fromkeys(("alpha", "beta", "by", "exclude", "min_samples", "sequences", "covariate"), tuple(MODELS)),
     **dict.fromkeys(("horizon", "reserve", "steps", "fresh_dice"), ("dice",)),
     **dict.fromkeys(("ratio", "min_draws"), ("beads", "box")),
     "max_draws": ("beads",),
@@ -154,9 +185,13 @@ OPTIONS: dict[str, tuple[str, ...]] = {
         "demo": ("model", *ENGINE),
         "fit": (*DATA, "covariate", *MODEL, "preset", "terms", "keep_rewards", *ENGINE),
         "rewards": ("alpha", *DATA, *MODEL, "preset"),
-        "simulate": ("out", "overwrite", *PEOPLE, *TASK, *MODEL),
+        "simulate": ("out", "overwrite", *PEOPLE, *TASK, *MODEL, *GAMBLES),
         "check": (*DATA, "covariate"),
-        "sensitivity": (*DATA, *MODEL, *ENGINE),
+        "sensitivity": ("column", "sequences", "by", "participants", "exclude", "min_samples", *MODEL, *ENGINE),
+        "recover": (*PEOPLE, *TASK, *MODEL, *GAMBLES, *ENGINE),
+        "power": ("alpha_ratio", "beta_ratio", "studies", *PEOPLE, *TASK, *MODEL, *ENGINE),
+        "gambles_fit": ("column", "participants", *GAMBLES, *ENGINE),
+        "gambles_means": ("column", "stake_unit", "out", "overwrite"),
     }.items()
 }
 
@@ -173,7 +208,7 @@ def _read_option(name: str, value: Any) -> Any:
         raise InputError(f"{dashed(name)} is '{shown}': {problem}") from None
 
 
-def _read_config(path: str | os.PathLike[str]) -> dict[str, Any]:
+def read_config(path: str | os.PathLike[str]) -> dict[str, Any]:
     """One file may serve several commands. Its paths start from its own folder."""
     try:
         config = v.table(tomllib.loads(Path(path).read_text("utf-8-sig")))

@@ -9,11 +9,11 @@ import pandas as pd
 from dicesweep.analysis import behaviour, groups
 from dicesweep.analysis.comparison import cohort_table, comparison_table
 from dicesweep.analysis.pooling import pool
-from dicesweep.analysis.summaries import profile_summary
+from dicesweep.analysis.summaries import profile_summaries
 from dicesweep.console import say
 from dicesweep.fitting.datasets import grid_array
 from dicesweep.fitting.rivals import PARAMETERS
-from dicesweep.observer import Floats, Ints
+from dicesweep.observer import Flags, Floats, Ints
 from dicesweep.settings import Settings
 from dicesweep.sweep.store import Store
 from dicesweep.trials.study import Study
@@ -22,27 +22,28 @@ ESTIMATES = [
     *("group", "model", "alpha", "beta", "loglik", "n_decisions", "status", "reason", "alpha_low", "alpha_high"),
     *("alpha_pooled", "beta_pooled", "aic", "bic", "log_evidence"),
 ]
+Results = dict[str, pd.DataFrame]
 Failures = Mapping[str, Mapping[int, str]]
 
 
-def stored_grids(store: Store, model: str) -> Iterator[tuple[Ints, Floats]]:
-    for fits, table in store.parts("grids", model):
-        yield np.array(fits), grid_array(table)
+def stored_grids(store: Store, model: str, among: Flags | None = None) -> Iterator[tuple[Ints, Floats]]:
+    for numbers, table in store.parts("grids", model):
+        fits, grids = np.array(numbers), grid_array(table)
+        yield (fits, grids) if among is None else (fits[among[fits]], grids[among[fits]])
 
 
-def pooled_summaries(store: Store, study: Study, failures: Failures) -> dict[str, pd.DataFrame]:
-    summaries = {
-        model: profile_summary(store, model, study, failures.get(model, {})) for model in store.record["models"]
-    }
+def with_pooling(store: Store, study: Study, summaries: Results, cohorts: Mapping[str, Flags] | None = None) -> Results:
+    """`summaries` with pooled α and β: over everyone, or over each model's own cohort."""
     rivals = next(iter(summaries.values())).reindex(columns=[f"{name}_log_evidence" for name in PARAMETERS]).max(axis=1)
+    pooled = {}
     for model, rows in summaries.items():
-        fitted = rows["loglik"].notna()
-        misfit = (rivals > rows["log_evidence"]).sum() / max(fitted.sum(), 1)
-        pooled = pool(
-            partial(stored_grids, store, model), rows["participant"].where(fitted), study.mean_samples(), misfit
-        )
-        summaries[model] = rows.assign(alpha_pooled=pooled[0], beta_pooled=pooled[1])
-    return summaries
+        cohort = cohorts[model] if cohorts else None
+        fitted = rows["loglik"].notna() & (True if cohort is None else cohort)
+        misfit = (rivals > rows["log_evidence"])[fitted].sum() / max(fitted.sum(), 1)
+        grids, people = partial(stored_grids, store, model, cohort), rows["participant"].where(fitted)
+        alpha, beta = pool(grids, people, study.mean_samples(), misfit)
+        pooled[model] = rows.assign(alpha_pooled=alpha, beta_pooled=beta)
+    return pooled
 
 
 def estimates_table(summaries: Mapping[str, pd.DataFrame], study: Study) -> pd.DataFrame:
@@ -51,7 +52,7 @@ def estimates_table(summaries: Mapping[str, pd.DataFrame], study: Study) -> pd.D
 
 
 def profile_results(store: Store, study: Study, settings: Settings, failures: Failures) -> dict[str, pd.DataFrame]:
-    summaries = pooled_summaries(store, study, failures)
+    summaries = with_pooling(store, study, profile_summaries(store, study, failures))
     measures = behaviour.behaviour_table(study, next(iter(summaries.values())))
     comparison = comparison_table(summaries, study.keys, settings.terms)
     results = {

@@ -1,6 +1,6 @@
 """Simulated people and studies, in the task's first layout."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -33,20 +33,28 @@ def parameter(settings: Settings, name: str, n: int, rng: np.random.Generator) -
     return np.exp(rng.uniform(*np.log(given), n))
 
 
+def check_size(trials: int) -> None:
+    if trials > MOST_TRIALS:
+        raise InputError(f"That is {trials:,} simulated trials, past the limit of {MOST_TRIALS:,}. Lower --n or --rounds.")
+
+
 class Task:
     """The rounds or trials that simulated people meet."""
 
-    def __init__(self, observer: Any, settings: Settings, rng: np.random.Generator) -> None:
+    def __init__(
+        self, observer: Any, settings: Settings, rng: np.random.Generator, ratios: Sequence[float] = ()
+    ) -> None:
+        """The trials take `ratios` in turn, unless the settings give one."""
         if not hasattr(observer, "draw"):
             raise InputError(f"{observer.name} has no `draw` method, so its task cannot be simulated.")
-        if settings.task == "beads" and not own_colours(settings):
+        if settings.task == "beads" and not own_colours(settings) and not ratios:
             settings.require("ratio")
         if settings.sequences and (settings.task != "dice" or settings.fresh_dice):
             raise InputError("Simulations take --sequences only for dice, and without --fresh-dice.")
         self.observer, self.rules, self.rng = observer, Rules.of(settings), rng
-        self.rounds, self.is_dice = settings.rounds or 1, settings.task == "dice"
+        self.rounds, self.is_dice = settings.single("rounds"), settings.task == "dice"
         self.letters = own_colours(settings) or "AB"
-        self.ratios = np.full(self.rounds, settings.ratio or np.nan)
+        self.ratios = np.resize([settings.ratio] if settings.ratio else ratios or [np.nan], self.rounds)
         self.shared: Draws | None = None
         if settings.sequences:
             self.shared = _given_dice(settings, self.rounds)
@@ -55,17 +63,13 @@ class Task:
 
     def observe(self, alphas: Floats, betas: Floats) -> pd.DataFrame:
         """The trials of people who follow the observer."""
-        self._check_size(alphas.size)
+        check_size(alphas.size * self.rounds)
         tables = solving.lattice_tables(self.observer, alphas)
 
         def logit(person: Ints, trials: Trials) -> Floats:
             return betas[person] * solving.advantage(self.observer, alphas[person[0]], tables, trials)
 
         return self.run(logit, np.unique(alphas, return_inverse=True)[1])
-
-    def _check_size(self, people: int) -> None:
-        if people * self.rounds > MOST_TRIALS:
-            raise InputError(f"{people:,} people × {self.rounds} rounds is past the limit of {MOST_TRIALS:,} in all.")
 
     def run(self, logit: Logit, kind: Ints) -> pd.DataFrame:
         """Everyone's trials. `logit` is asked about people of one `kind` at a time."""

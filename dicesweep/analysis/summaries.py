@@ -11,7 +11,7 @@ from dicesweep.sweep.job import SUMMARY
 from dicesweep.sweep.store import Store
 from dicesweep.trials.study import Study
 
-NUMBERS = ("alpha", "beta", "loglik", "alpha_low", "alpha_high", "log_evidence", "certainty", "simulated_samples")
+NUMBERS = ("alpha", "beta", "loglik", "alpha_low", "alpha_high", "log_evidence", "certainty", "simulated_samples", "alpha_pooled", "beta_pooled")
 
 
 def stored_summary(store: Store, model: str, fits: pd.DataFrame, failures: Mapping[int, str]) -> pd.DataFrame:
@@ -26,7 +26,11 @@ def stored_summary(store: Store, model: str, fits: pd.DataFrame, failures: Mappi
     return rows.assign(reason=[failures.get(fit, "") for fit in rows.index])
 
 
-def profile_summary(store: Store, model: str, study: Study, failures: Mapping[int, str]) -> pd.DataFrame:
+def profile_summaries(store: Store, study: Study, failures: Mapping[str, Mapping[int, str]]) -> dict[str, pd.DataFrame]:
+    return {model: _profile_summary(store, model, study, failures.get(model, {})) for model in store.record["models"]}
+
+
+def _profile_summary(store: Store, model: str, study: Study, failures: Mapping[int, str]) -> pd.DataFrame:
     rows = stored_summary(store, model, study.fits, failures)
     rows = rows.assign(**{name: np.nan for name in NUMBERS if name not in rows}, n_decisions=study.decisions())
     rows["reason"] = rows["reason"].where(rows["status"] == "failed", study.reasons())

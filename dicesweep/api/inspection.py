@@ -10,6 +10,7 @@ from dicesweep.api.inputs import data_sources
 from dicesweep.settings import Settings
 from dicesweep.sweep.progress import describe
 from dicesweep.sweep.store import PROGRESS, Store
+from dicesweep.trials.gambles import read_choices
 from dicesweep.trials.reader import read_study
 from dicesweep.trials.sheet import some
 from dicesweep.trials.study import Study
@@ -20,7 +21,12 @@ LONG_TRIAL = 200
 
 def check(data: Any, **options: Any) -> str:
     """What `fit` would read from `data`, and what looks odd. Every error is raised at once."""
-    study = read_study(data_sources(data), Settings.read("check", options))
+    settings = Settings.read("check", options)
+    if settings.task == "gambles":
+        choices = read_choices(data_sources(data), settings)
+        counts = {"People": len(choices.people), "Gambles": len(choices.gambles), "Trials": choices.person.size}
+        return "\n".join([_aligned({name: f"{n:,}" for name, n in counts.items()}), *choices.notes, "No errors."])
+    study = read_study(data_sources(data), settings)
     totals, name = study.samples.totals, study.trial_name
     groups = study.people["group"].replace("", "no group").value_counts(sort=False)
     lines = {
@@ -65,10 +71,11 @@ def status(run: Any) -> str:
     store.require_run()
     record, snapshot = store.record, store.read_json(PROGRESS)
     if record["state"] != "running":
-        estimates = store.table("estimates.parquet").to_pandas()
         lines = {"State": "finished" if record["state"] == "finished" else "finished, but some fits failed"}
-        lines["Fits done"] = f"{len(estimates):,} of {len(estimates):,}"
-        lines |= {f"  {label}": f"{count:,}" for label, count in estimates["status"].value_counts().items()}
+        if "estimates.parquet" in record["outputs"]:
+            statuses = store.table("estimates.parquet").to_pandas()["status"]
+            lines["Fits done"] = f"{len(statuses) - record['failed']:,} of {len(statuses):,}"
+            lines |= {f"  {label}": f"{count:,}" for label, count in statuses.value_counts().items()}
         return _aligned(lines | {"Time": f"{sum(record['seconds'].values()):.1f} s"})
     if not snapshot:
         return _aligned({"State": "starting"})

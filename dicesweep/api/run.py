@@ -27,7 +27,7 @@ from dicesweep.sweep.store import Store, parquet_bytes
 from dicesweep.values import Span
 
 PACKAGES = ("dask", "distributed", "numba", "numpy", "pandas", "pyarrow", "scipy", "bokeh")
-IN_THE_DIGEST = ("column", "sequences", "participants", "like")  # they matter through what they make us read
+IN_THE_DIGEST = ("column", "sequences", "participants")  # they matter through what they make us read
 Results = Mapping[str, pd.DataFrame]
 
 
@@ -69,8 +69,8 @@ class Run:
         return pd.concat(parts, ignore_index=True)
 
     def __repr__(self) -> str:
-        counts = ", ".join(f"{n} {status}" for status, n in self.estimates["status"].value_counts().items())
-        return f"<Run in {self.store.name}: {counts}>"
+        statuses = self.estimates["status"].value_counts().items() if "estimates" in self.tables else ()
+        return f"<Run in {self.store.name}: {', '.join(f'{n} {status}' for status, n in statuses) or self.tables[0]}>"
 
 
 def report(run: Any, *, shareable: bool = False) -> str:

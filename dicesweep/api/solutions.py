@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dicesweep.analysis import simulation
+from dicesweep.analysis import gambles, simulation
 from dicesweep.api.inputs import data_sources, load_study
 from dicesweep.console import say
 from dicesweep.errors import InputError
@@ -38,11 +38,15 @@ def rewards(data: Any, **options: Any) -> pd.DataFrame:
 def simulate(out: Any = None, **options: Any) -> pd.DataFrame:
     """Trials of `n` simulated people with costs `alpha` and sensitivities `beta`, as CSV if `out` is given."""
     settings = Settings.read("simulate", options | {"out": out})
-    settings.require("n", "alpha", "beta")
-    rng, n = np.random.default_rng(settings.seed), settings.n or 0
-    task = simulation.Task(plan.one_observer(settings), settings, rng)
-    alphas, betas = (simulation.parameter(settings, name, n, rng) for name in ("alpha", "beta"))
-    trials = simulation.with_truth(task.observe(alphas, betas), true_alpha=alphas, true_beta=betas)
+    settings.require("n")
+    rng, n = np.random.default_rng(settings.seed), settings.single("n")
+    if settings.task == "gambles":
+        trials = gambles.simulate_people(settings, [str(model).upper() for model in settings.model] or ["R"], n, rng)
+    else:
+        settings.require("alpha", "beta")
+        task = simulation.Task(plan.one_observer(settings), settings, rng)
+        alphas, betas = (simulation.parameter(settings, name, n, rng) for name in ("alpha", "beta"))
+        trials = simulation.with_truth(task.observe(alphas, betas), true_alpha=alphas, true_beta=betas)
     if settings.out:
         _save(trials, settings.out, overwrite=settings.overwrite)
     return trials

@@ -54,8 +54,10 @@ def within_reach(study: Study, models: Sequence[Any], settings: Settings) -> Stu
     return study
 
 
-def profile_work(study: Study, models: Sequence[Any], settings: Settings, *, described: bool = True) -> list[Work]:
-    """A job for each model. If `described`, the first also fits the rivals and replays some people."""
+def profile_work(
+    study: Study, models: Sequence[Any], settings: Settings, *, rivals: bool = True, replays: bool = True
+) -> list[Work]:
+    """A job for each model. The first may also fit the rivals, and replay the task for some people."""
     bounds = np.searchsorted(study.fit, np.arange(len(study.fits) + 1))
     samples, labels = study.samples.split(bounds), np.split(study.label, bounds[1:-1])
     names = list(study.fits[study.keys].itertuples(index=False, name=None))
@@ -73,9 +75,9 @@ def profile_work(study: Study, models: Sequence[Any], settings: Settings, *, des
                 preset=settings.preset,
                 terms=settings.terms,
                 keep_all=settings.keep_rewards == "all",
-                rivals=described and i == 0,
+                rivals=rivals and i == 0,
             ),
-            with_replays if described and i == 0 else units,
+            with_replays if replays and i == 0 else units,
         )
         for i, observer in enumerate(models)
     ]

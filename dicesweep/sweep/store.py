@@ -22,7 +22,7 @@ from dicesweep.sweep.job import SUMMARY, Tables
 
 FORMAT = 1
 RECORD, PROGRESS, COMMITS = "run.json", "progress.json", "commits"
-DATASETS = (SUMMARY, "profiles", "rewards", "grids", "curves")
+DATASETS = (SUMMARY, "profiles", "rewards", "grids")
 LITTER = ("Thumbs.db", "desktop.ini")
 
 

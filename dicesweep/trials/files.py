@@ -97,7 +97,8 @@ def _sheet(file: str, grid: Grid, renames: Renames, findings: Findings) -> Sheet
             name = f"{name}_{position}"
         columns[name], titles[name] = column, title or name
     found = [(column_name(ours), column_name(their)) for ours, their in renames if column_name(their) in columns]
-    columns |= {ours: columns[their] for ours, their in found}
+    displaced = {f"{ours}_of_the_file": columns[ours] for ours, _ in found if ours in columns}  # still tells rows apart
+    columns |= displaced | {ours: columns[their] for ours, their in found}
     titles |= {ours: titles[their] for ours, their in found}
     unusable = {name: why for name, why in unusable.items() if name not in dict(found)} | {
         ours: unusable[their] for ours, their in found if their in unusable

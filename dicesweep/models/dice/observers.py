@@ -89,7 +89,7 @@ class TabulatedDice(Dice):
 
     @property
     def tables_key(self) -> str:
-        return f"{self.six_faces} {self.horizon} {self.steps} {_source_digest()}"
+        return f"dice {self.six_faces} {self.horizon} {self.steps} {_source_digest()}"
 
     def seconds(self, lengths: Ints) -> float:
         beyond = np.maximum(lengths - max(self.horizon - self.reserve, 0), 0).sum()

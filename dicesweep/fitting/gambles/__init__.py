@@ -1,0 +1,1 @@
+"""The grid evidence and the best fits of the gambles models."""
