@@ -38,10 +38,30 @@ COMMANDS: list[tuple[str, list[click.Parameter], str, str]] = [
     ("report", [RUN, SHAREABLE], "Write a run's report again.", "results --shareable"),
     ("rewards", [DATA], "Print the observer's rewards as CSV.", "trials.csv --alpha 0,0.01"),
     ("simulate", [], "Write the trials of simulated people.", "--out simulated.csv --n 50 --alpha 0.005 --beta 100"),
-    ("recover", [LIKE], "Simulate, refit and compare, from options or like a finished RUN.", "--out recovery --n 200 --rounds 2"),
-    ("power", [LIKE], "Find the people and rounds needed to see a difference.", "--out planning --alpha-ratio 2 --n 40,80 --rounds 1,4"),
-    ("sensitivity", [DATA], "Refit dice data under other horizons, p grids and observers.", "trials.csv --out variants"),
-    ("gambles fit", [DATA], "Grid Bayes factors of model Q against model R.", "gambles.csv --out results --prior half-range"),
+    (
+        "recover",
+        [LIKE],
+        "Simulate, refit and compare, from options or like a finished RUN.",
+        "--out recovery --n 200 --rounds 2",
+    ),
+    (
+        "power",
+        [LIKE],
+        "Find the people and rounds needed to see a difference.",
+        "--out planning --alpha-ratio 2 --n 40,80 --rounds 1,4",
+    ),
+    (
+        "sensitivity",
+        [DATA],
+        "Refit dice data under other horizons, p grids and observers.",
+        "trials.csv --out variants",
+    ),
+    (
+        "gambles fit",
+        [DATA],
+        "Grid Bayes factors of model Q against model R.",
+        "gambles.csv --out results --prior half-range",
+    ),
     ("gambles means", [TABLE], "Least-squares fits to mean choices; by default those of Table SI1.", "--out means"),
 ]
 

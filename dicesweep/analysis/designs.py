@@ -4,7 +4,7 @@ Each contrast is a difference between the design's rows, averaged evenly over th
 """
 
 from collections.abc import Iterator, Mapping
-from itertools import combinations
+from itertools import combinations, product
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +19,7 @@ Cell = Mapping[str, object]  # a level for some factors, and a value for the sco
 
 class Contrast(NamedTuple):
     name: str
+    compares: str  # in words
     weights: Floats
     people: int
 
@@ -33,6 +34,11 @@ class Factor(NamedTuple):
         """(reference, other)."""
         pairs = combinations(self.levels, 2)
         return [pair for pair in pairs if len(self.levels) <= ALL_PAIRS or pair[0] == self.levels[0]]
+
+    def against(self, reference: str, other: str) -> str:
+        if self.name == "group":
+            return f"the {other} group against the {reference} group"
+        return f"{self.name} {other} against {reference}"
 
 
 def factor(name: str, cells: "pd.Series[str]", people: "pd.Series[str]", notes: list[str]) -> Factor | None:
@@ -84,14 +90,14 @@ class Design:
             terms.append(np.atleast_1d(np.asarray(cell.get("score", 0.0), float)))
         yield from (*groups, *terms, *(g * term for g in groups for term in terms))
 
-    def _contrast(self, name: str, *signed: tuple[int, Cell]) -> Contrast:
+    def _contrast(self, name: str, words: str, *signed: tuple[int, Cell]) -> Contrast:
         weights, involved = np.zeros(self.X.shape[1]), np.zeros(len(self.people), bool)
         for sign, cell in signed:
             row = np.concatenate(list(self._columns(cell)))
             weights[: row.size] += sign * row
             matches = [entry.cells[self.rows] == cell[entry.name] for entry in self.factors if entry.name in cell]
             involved |= np.all(matches, axis=0)
-        return Contrast(name, weights, self.people[involved].nunique())
+        return Contrast(name, words, weights, self.people[involved].nunique())
 
     def contrasts(self) -> Iterator[Contrast]:
         group = self.group
@@ -99,16 +105,24 @@ class Design:
             for level in group.levels if group else [None]:
                 where = {group.name: level} if group else {}
                 name = f"{self.score.name}: per SD" + (f" in {level}" if group else "")
-                yield self._contrast(name, (1, where | {"score": 1.0}), (-1, where))
+                words = f"each standard deviation more of {self.score.name}" + (
+                    f" in the {level} group" if group else ""
+                )
+                yield self._contrast(name, words, (1, where | {"score": 1.0}), (-1, where))
             return
         for entry in self.factors:
             for a, b in entry.pairs:
-                yield self._contrast(f"{entry.name}: {b} - {a}", (1, {entry.name: b}), (-1, {entry.name: a}))
-        for entry in self.conditions if group else ():
-            for (g, h), (a, b) in ((gs, cs) for gs in (group.pairs if group else ()) for cs in entry.pairs):
+                yield self._contrast(
+                    f"{entry.name}: {b} - {a}", entry.against(a, b), (1, {entry.name: b}), (-1, {entry.name: a})
+                )
+        if group is None:
+            return
+        for entry in self.conditions:
+            for (g, h), (a, b) in product(group.pairs, entry.pairs):
                 corners = ((1, h, b), (-1, h, a), (-1, g, b), (1, g, a))
                 cells = [(sign, {"group": level, entry.name: condition}) for sign, level, condition in corners]
-                yield self._contrast(f"group × {entry.name}: ({h} - {g}) × ({b} - {a})", *cells)
+                words = f"the effect of {entry.against(a, b)}, in {group.against(g, h)}"
+                yield self._contrast(f"group × {entry.name}: ({h} - {g}) × ({b} - {a})", words, *cells)
 
 
 def _standardised(values: "pd.Series[float]", people: "pd.Series[str]") -> Floats:

@@ -18,7 +18,18 @@ from dicesweep.trials.gambles import PER_DOLLAR, Choices, read_means
 
 MODELS = ("R", "Q")
 SHOWN = ("a", "b", "gamma", "m", "w")
-ESTIMATES = ["participant", "group", "model", *SHOWN, "g2", "g2_grid", "log_evidence", *(f"{p}_grid" for p in SHOWN), "status", "reason"]
+ESTIMATES = [
+    "participant",
+    "group",
+    "model",
+    *SHOWN,
+    "g2",
+    "g2_grid",
+    "log_evidence",
+    *(f"{p}_grid" for p in SHOWN),
+    "status",
+    "reason",
+]
 NESTED = {"nested w": "w = 0.5 against w free", "nested gamma": "γ = 0 against γ free"}
 CURVE_GAMBLES = 100  # the commonest
 Summaries = Mapping[str, pd.DataFrame]
@@ -53,19 +64,28 @@ def fit_results(summaries: Summaries, choices: Choices, settings: Settings) -> d
         totals.append(
             {"model": model, "people": whole.sum(), "favoured_by": np.count_nonzero(sign * factors > 0)}
             | {name: sums[name] for name in ("g2", "g2_grid", "log_evidence")}
-            | {"bic": sums["g2"] + grid.free * whole.sum() * np.log(trials), "log_bayes_factor": sign * np.nansum(factors)}
+            | {
+                "bic": sums["g2"] + grid.free * whole.sum() * np.log(trials),
+                "log_bayes_factor": sign * np.nansum(factors),
+            }
         )
         for label in (label for label in NESTED if label in grids[model]):
             gain = max((sums["g2"] - sums[f"g2 {label}"]) * (grids[model][label].free - grid.free), 0)
             df = whole.sum()
             tests.append((model, NESTED[label], gain, df, chdtrc(df, gain), df * np.log(trials) - gain))
-    checks = [(*label.split(), log_bayes_factors(summaries, f"log_evidence {label}")) for label in grids["R"] if label.split()[0] in ("points", "prior")]
+    checks = [
+        (*label.split(), log_bayes_factors(summaries, f"log_evidence {label}"))
+        for label in grids["R"]
+        if label.split()[0] in ("points", "prior")
+    ]
     checks.append(("points", str(settings.points), factors))
     people = choices.people[["participant"]]
     return results | {
         "totals": pd.DataFrame(totals),
         "tests": pd.DataFrame(tests, columns=["model", "test", "g2_difference", "df", "p_value", "bic_difference"]),
-        "robustness": pd.concat([people.assign(varied=what, value=value, log_bayes_factor=bf) for what, value, bf in checks]),
+        "robustness": pd.concat(
+            [people.assign(varied=what, value=value, log_bayes_factor=bf) for what, value, bf in checks]
+        ),
         "choices": _observed_and_predicted(summaries, choices, grids["R"][FITTED].alternative),
         "gamma": _gamma_curve(grids["Q"][FITTED], choices),
     }

@@ -15,7 +15,7 @@ from dicesweep.trials.people import find_column
 from dicesweep.trials.sheet import some
 from dicesweep.trials.study import Study
 
-COLUMNS = ["parameter", "model", "contrast", "adjusted_for", "n", "effect_type", *Test._fields, "p_holm"]
+COLUMNS = ["parameter", "model", "contrast", "adjusted_for", "n", "effect_type", *Test._fields, "p_holm", "compares"]
 FEWEST = 4  # people
 
 
@@ -66,7 +66,7 @@ def group_rows(study: Study, model: str, grids: Grids, covariates: tuple[str, ..
         regression = None
         if design.people.nunique() >= FEWEST:
             regression = Regression(design.X, person, likelihoods[used], samples[used])
-        for name, weights, people in design.contrasts():
+        for name, words, weights, people in design.contrasts():
             obstacle = regression.obstacle(weights) if regression else f"fewer than {FEWEST} people have its values"
             if regression is None or obstacle:
                 notes.append(f"'{name}'{f' adjusted for {adjusted}' if adjusted else ''} is left out: {obstacle}.")
@@ -74,7 +74,17 @@ def group_rows(study: Study, model: str, grids: Grids, covariates: tuple[str, ..
             for parameter in PARAMETERS:
                 kind = "difference" if parameter == "samples" else "ratio"
                 rows.append(
-                    [parameter, model, name, adjusted, people, kind, *regression.test(parameter, weights), np.nan]
+                    [
+                        parameter,
+                        model,
+                        name,
+                        adjusted,
+                        people,
+                        kind,
+                        *regression.test(parameter, weights),
+                        np.nan,
+                        words,
+                    ]
                 )
     table = pd.DataFrame(rows, columns=COLUMNS)
     return table.assign(p_holm=holm(table["p_value"].to_numpy(float)))

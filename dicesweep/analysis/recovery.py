@@ -34,7 +34,10 @@ def rival_people(task: simulation.Task, study: Study) -> dict[str, pd.DataFrame]
     for rival in (name for name in PARAMETERS if name != "threshold" or hasattr(task.observer, "certainty")):
         ridge, start = np.array(RIDGE[rival]), np.zeros(2)
         rules = np.array(
-            [regress(_predictors(rival, task.observer, t), 2.0 * t.y - 1, np.zeros(t.y.size), ridge, start)[0] for t in people]
+            [
+                regress(_predictors(rival, task.observer, t), 2.0 * t.y - 1, np.zeros(t.y.size), ridge, start)[0]
+                for t in people
+            ]
         )
         simulated[rival] = task.run(partial(_rival_logit, rival, task.observer, rules), np.zeros(len(rules), np.int64))
     return simulated
@@ -42,7 +45,9 @@ def rival_people(task: simulation.Task, study: Study) -> dict[str, pd.DataFrame]
 
 def as_one_study(parts: Mapping[str, pd.DataFrame], column: str) -> pd.DataFrame:
     """Simulated studies as one, each named in `column` and in its people's identifiers."""
-    named = [part.assign(participant=part["participant"] + f"-{name}", **{column: name}) for name, part in parts.items()]
+    named = [
+        part.assign(participant=part["participant"] + f"-{name}", **{column: name}) for name, part in parts.items()
+    ]
     return pd.concat(named, ignore_index=True)
 
 
@@ -71,7 +76,9 @@ def _confusion(rows: pd.DataFrame, models: Sequence[str]) -> pd.DataFrame:
     return shares.reindex(index=true, columns=list(models), fill_value=0.0).rename_axis(columns=None).reset_index()
 
 
-def profile_recovery(truth: pd.DataFrame, summaries: Mapping[str, pd.DataFrame], comparison: pd.DataFrame) -> dict[str, pd.DataFrame]:
+def profile_recovery(
+    truth: pd.DataFrame, summaries: Mapping[str, pd.DataFrame], comparison: pd.DataFrame
+) -> dict[str, pd.DataFrame]:
     models = list(comparison["model"].unique())
     evidence = comparison["log_evidence"].to_numpy(float).reshape(-1, len(models))
     best = pd.Series(np.array(models)[np.nan_to_num(evidence, nan=-np.inf).argmax(axis=1)])
@@ -95,5 +102,7 @@ def gambles_recovery(truth: pd.DataFrame, summaries: Mapping[str, pd.DataFrame])
     best = pd.Series(np.where(factors > 0, "Q", "R")).where(~np.isnan(factors))
     rows = truth.join(R.mask(truth["true_model"] == "Q", Q, axis=0)).assign(log_bayes_factor=factors, best_model=best)
     pairs = [(name, name) for name in columns if truth[f"true_{name}"].nunique() > 1 or name == "a"]
-    agreement = [row for model, own in rows.groupby("true_model", sort=False) for row in _agreement(str(model), own, pairs)]
+    agreement = [
+        row for model, own in rows.groupby("true_model", sort=False) for row in _agreement(str(model), own, pairs)
+    ]
     return {"recover": rows, "agreement": pd.DataFrame(agreement), "confusion": _confusion(rows, gambles.MODELS)}

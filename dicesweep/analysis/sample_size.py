@@ -21,7 +21,12 @@ def rank_test(first: Floats, second: Floats) -> float:
 
 
 def rejection_rates(
-    likelihoods: Floats, samples: Floats, pools: Sequence[Ints], sizes: Sequence[int], studies: int, rng: np.random.Generator
+    likelihoods: Floats,
+    samples: Floats,
+    pools: Sequence[Ints],
+    sizes: Sequence[int],
+    studies: int,
+    rng: np.random.Generator,
 ) -> dict[str, float]:
     """How often each test tells apart two groups of `sizes`, drawn from the fit numbers in `pools`."""
     X, person, contrast = np.repeat([0.0, 1.0], sizes)[:, None], np.arange(sum(sizes)), np.ones(1)

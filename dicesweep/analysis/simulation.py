@@ -35,7 +35,9 @@ def parameter(settings: Settings, name: str, n: int, rng: np.random.Generator) -
 
 def check_size(trials: int) -> None:
     if trials > MOST_TRIALS:
-        raise InputError(f"That is {trials:,} simulated trials, past the limit of {MOST_TRIALS:,}. Lower --n or --rounds.")
+        raise InputError(
+            f"That is {trials:,} simulated trials, past the limit of {MOST_TRIALS:,}. Lower --n or --rounds."
+        )
 
 
 class Task:

@@ -11,7 +11,18 @@ from dicesweep.sweep.job import SUMMARY
 from dicesweep.sweep.store import Store
 from dicesweep.trials.study import Study
 
-NUMBERS = ("alpha", "beta", "loglik", "alpha_low", "alpha_high", "log_evidence", "certainty", "simulated_samples", "alpha_pooled", "beta_pooled")
+NUMBERS = (
+    "alpha",
+    "beta",
+    "loglik",
+    "alpha_low",
+    "alpha_high",
+    "log_evidence",
+    "certainty",
+    "simulated_samples",
+    "alpha_pooled",
+    "beta_pooled",
+)
 
 
 def stored_summary(store: Store, model: str, fits: pd.DataFrame, failures: Mapping[int, str]) -> pd.DataFrame:

@@ -29,7 +29,9 @@ def movements(summaries: Mapping[str, pd.DataFrame], keys: list[str]) -> pd.Data
     """A row per fit and variant, with each change from the first model."""
     values, reference = ["alpha", "beta", "loglik"], next(iter(summaries.values()))
     parts = [
-        rows[[*keys, "group", "model", *values, "status"]].join((rows[values] - reference[values]).add_suffix("_change"))
+        rows[[*keys, "group", "model", *values, "status"]].join(
+            (rows[values] - reference[values]).add_suffix("_change")
+        )
         for rows in summaries.values()
     ]
     return pd.concat(parts).sort_index(kind="stable").reset_index(drop=True)

@@ -70,7 +70,10 @@ def sensitivity(data: Any, out: Any = None, **options: Any) -> Run:
 
     def conclude(store: Store, failures: Failures) -> Results:
         summaries = profile_summaries(store, study, failures)
-        return {"sensitivity": variants.movements(summaries, study.keys), "estimates": estimates_table(summaries, study)}
+        return {
+            "sensitivity": variants.movements(summaries, study.keys),
+            "estimates": estimates_table(summaries, study),
+        }
 
     work = plan.profile_work(study, models, settings, rivals=False, replays=False)
     return pipeline.run(study.digest(), work, study.fits["group"].tolist(), conclude, **describe(study, models))

@@ -50,7 +50,11 @@ class Population:
         if source != "fit" and (source, command) != ("gambles_fit", "recover"):
             raise InputError(f"{run.store.name} was made by '{source}'. Give a run of 'fit'.")
         task = stored.get("task", "gambles")
-        kept = {name: stored[name] for name in (*TASK, *MODEL, *GAMBLES) if stored.get(name) and task in TASKS_OF.get(name, [task])}
+        kept = {
+            name: stored[name]
+            for name in (*TASK, *MODEL, *GAMBLES)
+            if stored.get(name) and task in TASKS_OF.get(name, [task])
+        }
         kept |= {name: stored[name] for name in ("reserve", "steps") if task == "dice"}
         kept |= {name: dict(kept[name]) for name in ("range", "mean", "sigma") if name in kept}
         given = {name: value for name, value in options.items() if value is not None}
@@ -133,7 +137,11 @@ def power(like: Any = None, out: Any = None, **options: Any) -> Run:
         raise InputError("State the difference to find: --alpha-ratio or --beta-ratio, such as 2.")
     if min(map(min, sizes)) < 3 or max(map(max, sizes)) > LARGEST_POOL:
         raise InputError(f"--n takes groups of 3 to {LARGEST_POOL:,} people here.")
-    pipeline, rng, observer = Pipeline("power", settings), np.random.default_rng(settings.seed), plan.one_observer(settings)
+    pipeline, rng, observer = (
+        Pipeline("power", settings),
+        np.random.default_rng(settings.seed),
+        plan.one_observer(settings),
+    )
     people, rounds = min(max(4 * max(map(max, sizes)), SMALLEST_POOL), LARGEST_POOL), settings.rounds or (1,)
     simulation.check_size(2 * people * sum(rounds))
     say(f"Simulating a pool of {people:,} people for each group and number of rounds.")

@@ -27,7 +27,11 @@ def shared_tables(observer: Any, alphas: Floats) -> list[Shared]:
     for block in padded(alphas).reshape(-1, WIDTH) if has_tables(observer) else ():
         staged = hasattr(observer, "table_stages")
         stages = observer.table_stages(block) if staged else [[partial(_one_stage, observer.tables, block)]]
-        key = f"{type(observer).__qualname__} {observer.tables_key} {block.tolist()}" if hasattr(observer, "tables_key") else None
+        key = (
+            f"{type(observer).__qualname__} {observer.tables_key} {block.tolist()}"
+            if hasattr(observer, "tables_key")
+            else None
+        )
         wanted.append(Shared(stages, key))
     return wanted
 

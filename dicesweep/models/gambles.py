@@ -68,7 +68,14 @@ def rotation_terms(h_W: float, h_L: float, gamma: float) -> Any:
     up, down = math.sqrt(max(centre + g * r, 1e-300)), math.sqrt(max(centre - g * r, 1e-300))
     cos_up, cos_down = math.cos(math.pi / 2 * up), math.cos(math.pi / 2 * down)
     sin_up, sin_down = math.sin(math.pi / 2 * up) / up, math.sin(math.pi / 2 * down) / down
-    return H, N, (cos_up + cos_down) / 2, (cos_up - cos_down) / (2 * r), (sin_up + sin_down) / 2, (sin_up - sin_down) / (2 * r)
+    return (
+        H,
+        N,
+        (cos_up + cos_down) / 2,
+        (cos_up - cos_down) / (2 * r),
+        (sin_up + sin_down) / 2,
+        (sin_up - sin_down) / (2 * r),
+    )
 
 
 @inlined

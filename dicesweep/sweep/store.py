@@ -212,15 +212,19 @@ class Store:
                 fits[model].update(numbers)
         return fits
 
-    def parts(self, dataset: str, model: str) -> Iterator[tuple[list[int], pa.Table]]:
-        """Each batch's fit numbers, and its table."""
+    def parts(
+        self, dataset: str, model: str, columns: list[str] | None = None, holding: set[int] | None = None
+    ) -> Iterator[tuple[list[int], pa.Table]]:
+        """The fit numbers and the table of each batch, or of those `holding` some of these fits."""
         for mark in self.batches.values():
             for name in mark["files"]:
-                if name.startswith(f"{dataset}/model={model}/"):
-                    yield mark["fits"][model], self.table(name)
+                if name.startswith(f"{dataset}/model={model}/") and not (
+                    holding and holding.isdisjoint(mark["fits"][model])
+                ):
+                    yield mark["fits"][model], self.table(name, columns)
 
-    def table(self, name: str) -> pa.Table:
-        return pq.ParquetFile(pa.BufferReader(self.read(name))).read()
+    def table(self, name: str, columns: list[str] | None = None) -> pa.Table:
+        return pq.ParquetFile(pa.BufferReader(self.read(name))).read(columns)
 
     def output(self, name: str, data: bytes) -> None:
         """Write one of the run's top-level results."""

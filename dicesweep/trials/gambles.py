@@ -34,13 +34,17 @@ class Choices(NamedTuple):
 
     def digest(self) -> str:
         arrays = (self.gambles, self.person, self.gamble, self.pair)
-        return hashlib.sha256(self.people.to_csv(lineterminator="\n").encode() + b"".join(a.tobytes() for a in arrays)).hexdigest()
+        return hashlib.sha256(
+            self.people.to_csv(lineterminator="\n").encode() + b"".join(a.tobytes() for a in arrays)
+        ).hexdigest()
 
 
 def _gambles(sheet: Sheet, unit: str) -> Floats:
     sheet.require(*COLUMNS)
     rule = "a stake is an amount of 0 or more, up to a billion. Give a loss as the amount lost, with no minus sign."
-    stakes = [sheet.numbers(name, lambda x: (x >= 0) & (x <= LARGEST_STAKE), rule) / PER_DOLLAR[unit] for name in COLUMNS[:2]]
+    stakes = [
+        sheet.numbers(name, lambda x: (x >= 0) & (x <= LARGEST_STAKE), rule) / PER_DOLLAR[unit] for name in COLUMNS[:2]
+    ]
     outcome = sheet["first_outcome"]
     won = np.array([OUTCOMES.get(fold(text), np.nan) for text in outcome.texts])[outcome.codes]
     sheet.flag_cells("first_outcome", np.isnan(won), "it must be 'win' or 'loss'. Correct this cell.")

@@ -72,9 +72,7 @@ def _sum_over_memory(
 def grid_sum(grid: Grid, people: Sequence[Gambler]) -> GridSum:
     """People are summed together where they need the same precision, which keeps each one's result their own."""
     long = np.array([person.counts.sum() > SINGLE_UP_TO for person in people])
-    parts = [
-        _grid_sum(grid, [people[i] for i in np.flatnonzero(long == double)], double) for double in np.unique(long)
-    ]
+    parts = [_grid_sum(grid, [people[i] for i in np.flatnonzero(long == double)], double) for double in np.unique(long)]
     back = np.argsort(long, kind="stable").argsort()
     return GridSum(*(np.concatenate(column)[back] for column in zip(*parts, strict=True)))
 

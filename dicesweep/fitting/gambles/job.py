@@ -53,7 +53,9 @@ class _People:
         plan, final = take_chances(grid.model, grid.alternative, self.gambles[who], *flat.T[..., None])
         logs = np.log(pair_chances(plan[:, None], final[:, None], m[:, None]))
         g2 = -2 * np.einsum("knpg,ngk->np", logs, self.counts[who])
-        return np.c_[flat, m[g2.argmin(axis=1)]].reshape(*places.shape[:2], -1), g2.min(axis=1).reshape(places.shape[:2])
+        return np.c_[flat, m[g2.argmin(axis=1)]].reshape(*places.shape[:2], -1), g2.min(axis=1).reshape(
+            places.shape[:2]
+        )
 
     def optimum(self, grid: Grid, starts: Floats) -> tuple[Floats, Floats]:
         """Each person's best point within the ranges, which is no worse than any start."""
@@ -155,5 +157,7 @@ def evidence_work(choices: Choices, settings: Settings, *, tested: bool = True) 
     person, gamble = np.divmod(keys, len(choices.gambles))
     check_size(settings, len(choices.people), keys.size / len(choices.people), len(choices.gambles))
     counts, cuts = np.bincount(4 * row + choices.pair, minlength=4 * keys.size), np.flatnonzero(np.diff(person)) + 1
-    units = dict(enumerate(map(Gambler, np.split(choices.gambles[gamble], cuts), np.split(counts.reshape(-1, 4), cuts))))
+    units = dict(
+        enumerate(map(Gambler, np.split(choices.gambles[gamble], cuts), np.split(counts.reshape(-1, 4), cuts)))
+    )
     return [Work(EvidenceJob(grids_of(model, settings, tested=tested)), units) for model in STARTS]

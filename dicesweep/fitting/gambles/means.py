@@ -35,7 +35,9 @@ VARIANTS = {
 
 def predictions(variant: Variant, gambles: Floats, theta: Floats) -> Floats:
     """(..., 2, gambles): P(take) in the plan and in the end, from (..., 4) of a, b, w and γ."""
-    return np.stack(take_chances(variant.model, variant.alternative, gambles, *np.moveaxis(theta, -1, 0)[..., None]), -2)
+    return np.stack(
+        take_chances(variant.model, variant.alternative, gambles, *np.moveaxis(theta, -1, 0)[..., None]), -2
+    )
 
 
 def _optima(variant: Variant, gambles: Floats, shares: Floats, rng: np.random.Generator) -> tuple[Floats, Floats]:
@@ -66,7 +68,10 @@ def fit_means(gambles: Floats, shares: Floats, seed: int) -> pd.DataFrame:
     rng, rows = np.random.default_rng(seed), []
     for name, variant in VARIANTS.items():
         points, values = _optima(variant, gambles, shares, rng)
-        listed, k = np.count_nonzero(values < values[0] + RIVAL) if name == "Q" else 1, 3 + variant.weighted - variant.markov
+        listed, k = (
+            np.count_nonzero(values < values[0] + RIVAL) if name == "Q" else 1,
+            3 + variant.weighted - variant.markov,
+        )
         for rank, ((a, b, w, gamma), value) in enumerate(zip(points[:listed], values, strict=False), 1):
             adjusted = 1 - value * (shares.size - 1) / (shares.size - k)
             rows.append((name, rank, k, a, b, gamma + 0.0, w, 1 - value, adjusted))

@@ -1,0 +1,94 @@
+"""The Bokeh figures of every report. Each saves as SVG, and no series rests on colour alone."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from bokeh.models import ColumnDataSource, CustomJSTickFormatter, FixedTicker, HoverTool, Legend, Slope, Span
+from bokeh.plotting import figure
+
+from dicesweep.fitting.axes import ALPHA_UNIT, alpha_scale
+from dicesweep.palette import COLOURS, DASHES, MARKERS
+
+MOST_POINTS = 4000
+ALPHA, BETA = "Cost per sample α", "Sensitivity β"
+
+
+def chart(title: str, x: str, y: str, **options: Any) -> Any:
+    look: dict[str, Any] = {"height": 360, "sizing_mode": "stretch_width", "tools": "box_zoom,reset,save"} | options
+    plot = figure(title=title, x_axis_label=x, y_axis_label=y, output_backend="svg", **look)
+    plot.toolbar.logo = None
+    return plot
+
+
+def alpha_axis(axis: Any) -> None:
+    """Label an axis whose data are on `alpha_scale`: logarithmic, but with room for 0."""
+    axis.ticker = FixedTicker(ticks=list(alpha_scale(np.array([0, 0.001, 0.003, 0.01, 0.03, 0.1, 0.5]))))
+    axis.formatter = CustomJSTickFormatter(code=f"return String(+({ALPHA_UNIT} * Math.sinh(tick)).toPrecision(1))")
+
+
+def rule(plot: Any, at: float, dimension: Any = "width") -> None:
+    plot.add_layout(Span(location=at, dimension=dimension, line_color="grey", line_dash="dashed"))
+
+
+def diagonal(plot: Any) -> None:
+    plot.add_layout(Slope(gradient=1, y_intercept=0, line_color="grey", line_dash="dashed"))
+
+
+def legend(plot: Any, series: Mapping[str, Sequence[Any]]) -> None:
+    """Below the plot, where it hides no data. A zero-width space keeps Bokeh from reading $$ as TeX."""
+    if len(series) > 1:
+        items = [(name.replace("$$", "$\u200b$"), list(renderers)) for name, renderers in series.items()]
+        look: dict[str, Any] = {"ncols": 2 if max(map(len, series)) > 12 else 4, "padding": 2, "border_line_alpha": 0}
+        plot.add_layout(Legend(items=items, click_policy="hide", location="top_left", **look), "below")
+        plot.height += 24 * -(-len(series) // look["ncols"])
+
+
+def _styled(rows: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame, str, str, str]]:
+    """Each value of the column `series`, with its rows, colour, marker and dash."""
+    for i, (name, part) in enumerate(rows.groupby("series", sort=False)):
+        k = i % len(COLOURS)
+        yield str(name), part, COLOURS[k], MARKERS[(k + i // len(COLOURS)) % len(MARKERS)], DASHES[k]
+
+
+def points(plot: Any, rows: pd.DataFrame, *, named: bool = False) -> Any:
+    """Columns x and y by `series`, thinned evenly if many. If `named`, hovering shows the participant."""
+    series, step = {}, -(-len(rows) // MOST_POINTS)
+    for name, part, colour, marker, _ in _styled(rows.dropna(subset=["x", "y"])):
+        part = part.sort_values(["x", "y"]).iloc[::step]  # the order of the file would hint at who is who
+        data = {column: part[column].to_numpy(np.float32) for column in "xy"}
+        source = ColumnDataSource(data | ({"participant": part["participant"].tolist()} if named else {}))
+        series[name] = [plot.scatter("x", "y", source=source, color=colour, marker=marker, size=7, alpha=0.6)]
+    if named:
+        plot.add_tools(HoverTool(tooltips=[("participant", "@participant")], visible=False))
+    legend(plot, series)
+    return plot
+
+
+def lines(plot: Any, rows: pd.DataFrame, *, marked: bool = True) -> Any:
+    series = {}
+    for name, part, colour, marker, dash in _styled(rows):
+        x, y = (part.sort_values("x")[column].to_numpy(float) for column in "xy")
+        series[name] = [plot.line(x, y, color=colour, line_dash=dash, line_width=2)]
+        if marked:
+            series[name].append(plot.scatter(x, y, color=colour, marker=marker, size=8))
+    legend(plot, series)
+    return plot
+
+
+def histogram(title: str, x: str, rows: pd.DataFrame, *, logarithmic: bool = False) -> Any:
+    """Outlines of the share of each series, so that groups of unequal size can be compared."""
+    rows = rows.dropna(subset="x")
+    scaled = np.log(rows["x"]) if logarithmic else rows["x"]
+    edges = np.histogram_bin_edges(scaled, 24)
+    steps = [
+        pd.DataFrame({"series": f"{name} (n = {len(part):,})", "y": np.histogram(part, edges)[0] / len(part)})
+        for name, part in scaled.groupby(rows["series"], sort=False)
+    ]
+    plot, series = chart(title, x, "Share", x_axis_type="log" if logarithmic else "linear"), {}
+    for name, part, colour, _, dash in _styled(pd.concat(steps)) if steps else ():
+        outline = np.repeat(np.exp(edges) if logarithmic else edges, 2), np.r_[0, np.repeat(part["y"], 2), 0]
+        series[name] = [plot.patch(*outline, color=colour, fill_alpha=0.15, line_dash=dash, line_width=2)]
+    legend(plot, series)
+    return plot
