@@ -31,14 +31,14 @@ def padded(values: Floats) -> Floats:
     return np.ascontiguousarray(values, dtype=np.float64)
 
 
-class LanesType(types.Type):
+class LanesType(types.Type):  # type: ignore[misc]
     def __init__(self, dtype: Any) -> None:
         self.dtype = dtype
         super().__init__(f"Lanes({dtype})")
 
 
 @register_model(LanesType)
-class _LanesModel(models.PrimitiveModel):
+class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, lanes: LanesType) -> None:
         element = manager.lookup(lanes.dtype).get_value_type()
         super().__init__(manager, lanes, ir.VectorType(element, WIDTH))
@@ -50,7 +50,7 @@ def _memory(context: Any, builder: Any, array_type: Any, array: Any, start: Any)
     return builder.bitcast(builder.gep(data, [start]), vector.as_pointer())
 
 
-@intrinsic
+@intrinsic  # type: ignore[untyped-decorator]
 def load(_: Any, array: Any, start: Any) -> Any:
     """`array.flat[start : start + WIDTH]` of a C-contiguous array."""
 
@@ -60,7 +60,7 @@ def load(_: Any, array: Any, start: Any) -> Any:
     return (LanesType(array.dtype)(array, types.intp), build) if array.layout == "C" else None
 
 
-@intrinsic
+@intrinsic  # type: ignore[untyped-decorator]
 def store(_: Any, array: Any, start: Any, lanes: Any) -> Any:
     """`array.flat[start : start + WIDTH] = lanes`."""
 
@@ -75,7 +75,7 @@ def store(_: Any, array: Any, start: Any, lanes: Any) -> Any:
 def _lanewise(emit: Callable[..., Any]) -> Any:
     """An intrinsic from `emit(builder, *vectors)`. Scalars take the precision of the lanes."""
 
-    @intrinsic
+    @intrinsic  # type: ignore[untyped-decorator]
     def apply(_: Any, operands: Any) -> Any:
         lanes = next(kind for kind in operands if isinstance(kind, LanesType))
 
@@ -97,7 +97,7 @@ def _lanewise(emit: Callable[..., Any]) -> Any:
 def _binary(operation: Any, emit: Callable[..., Any]) -> None:
     apply = _lanewise(emit)
 
-    @overload(operation, jit_options={"forceinline": True}, strict=False)
+    @overload(operation, jit_options={"forceinline": True}, strict=False)  # type: ignore[untyped-decorator]
     def _(a: Any, b: Any) -> Any:
         if isinstance(a, LanesType) or isinstance(b, LanesType):
             return lambda a, b: apply((a, b))

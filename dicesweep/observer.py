@@ -1,7 +1,8 @@
 """The interface between a task and the fit: all that a new task has to write."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, Protocol, Self, runtime_checkable
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]
+Whole = int | np.integer[Any]
 # Tables built in steps: each function gets the sum of what the earlier stages returned, or None.
 Stages = Sequence[Sequence[Callable[[Floats | None], Floats]]]
 
@@ -29,7 +31,7 @@ class Trials(NamedTuple):
         return self.seen[np.arange(self.y.size), self.die]
 
     def take(self, rows: slice | Ints | Flags) -> Self:
-        return self._make(column[rows] for column in self)
+        return type(self)._make(column[rows] for column in self)
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
@@ -42,6 +44,9 @@ class Rewards(NamedTuple):
     x: Floats
     r_stop: Floats | None = None
 
+    def take(self, rows: Any, columns: Any = slice(None)) -> Self:
+        return type(self)._make(None if array is None else array[rows, columns] for array in self)
+
 
 class Draws(NamedTuple):
     """What simulated trials would show, however long they were sampled."""
@@ -50,7 +55,6 @@ class Draws(NamedTuple):
     truth: Ints  # the right answer of each trial
 
 
-@runtime_checkable
 class Observer(Protocol):
     """An ideal observer. It must be picklable; docs/own-task.md lists the optional members."""
 
@@ -59,3 +63,17 @@ class Observer(Protocol):
 
     def rewards(self, trials: Trials, alphas: Floats, tables: Any) -> Rewards:
         """The advantage of continuing at each decision, for each cost per sample."""
+
+
+@dataclass(frozen=True)
+class FunctionObserver:
+    """An observer from a bare function of (trials, α values) that returns x."""
+
+    function: Callable[[Trials, Floats], Floats]
+
+    @property
+    def name(self) -> str:
+        return getattr(self.function, "__name__", "own").strip("<>")
+
+    def rewards(self, trials: Trials, alphas: Floats, tables: None) -> Rewards:
+        return Rewards(np.asarray(self.function(trials, alphas), float))

@@ -23,6 +23,12 @@ def option(default: Any, read: v.Reader, metavar: str, text: str, *, repeat: boo
 
 
 def _model(value: Any) -> Any:
+    if isinstance(value, type):
+        raise ValueError(f"give an instance, {value.__name__}(), not the class.")
+    if callable(value) and not hasattr(value, "rewards"):
+        from dicesweep.observer import FunctionObserver  # brings NumPy, which --help does without
+
+        value = FunctionObserver(value)
     if hasattr(value, "rewards") and not str(getattr(value, "name", "")).replace("-", "_").isidentifier():
         raise ValueError("give your observer a `name` of letters, digits and hyphens.")
     return value if hasattr(value, "rewards") else v.one_of("exact", "hit-miss", "rising-cost", "r", "q")(value)
@@ -121,7 +127,9 @@ class Settings:
         for name, value in THESIS.items() if chosen.get("preset") else ():
             if chosen.setdefault(name, value) != value and name != "keep_rewards":
                 raise InputError(f"--preset thesis fixes {dashed(name)}. Leave out one of the two.")
-        settings = cls(**({"task": "gambles"} if command.startswith("gambles") else {}) | defaults | chosen)
+        if command.startswith("gambles"):
+            defaults["task"] = "gambles"
+        settings = cls(**defaults | chosen)
         for name in sorted(chosen.keys() & TASKS_OF.keys()):
             if settings.task not in TASKS_OF[name]:
                 tasks = ", ".join(TASKS_OF[name])
@@ -148,6 +156,10 @@ class Settings:
         if self.task == "box":
             return self.boxes
         return self.max_draws if isinstance(self.max_draws, int) else None
+
+    @property
+    def uses_our_model(self) -> bool:
+        return not self.model or any(isinstance(model, str) for model in self.model)
 
     def single(self, name: str, default: int = 1) -> int:
         """`n` or `rounds`, for the commands that take only one."""

@@ -38,11 +38,11 @@ def people_table(study: Study, behaviour: pd.DataFrame, summaries: Mapping[str, 
             values[name if len(summaries) == 1 else f"{name}_{model}"] = rows[name]
     values.index = pd.Index(study.fits["participant"])
     columns, by = {str(name): cells for name, cells in study.people.items()}, study.keys[1:]
-    for levels, rows in study.fits.groupby(by, sort=False).indices.items() if by else [((), slice(None))]:
+    for levels, fits in study.fits.groupby(by, sort=False).indices.items() if by else [((), slice(None))]:
         named = zip(by, levels if isinstance(levels, tuple) else [levels], strict=True)
         suffix = "".join(f"_{column}_{level}" for column, level in named)
-        for name, cells in values.iloc[rows].reindex(study.people["participant"]).reset_index(drop=True).items():
-            title = re.sub(r"[^\w.]", "_", re.sub(r"_-(?=\d)", "_minus", f"{name}{suffix}"))[:60].rstrip(".")
+        for measure, cells in values.iloc[fits].reindex(study.people["participant"]).reset_index(drop=True).items():
+            title = re.sub(r"[^\w.]", "_", re.sub(r"_-(?=\d)", "_minus", f"{measure}{suffix}"))[:60].rstrip(".")
             columns[_unused(title, columns)] = cells
     return pd.DataFrame(columns)
 

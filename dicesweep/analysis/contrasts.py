@@ -53,7 +53,7 @@ class Regression:
         margin = stdtrit(freedom, 0.975) * error
         ends = np.array([effect, effect - margin, effect + margin])
         p_value = 2 * stdtr(freedom, -abs(effect) / error) if error > 1e-12 else np.nan
-        return Test(*(ends if parameter == "samples" else np.exp(np.minimum(ends, 700))), p_value)
+        return Test._make([*(ends if parameter == "samples" else np.exp(np.minimum(ends, 700))), p_value])
 
 
 def holm(p_values: Floats) -> Floats:

@@ -1,6 +1,7 @@
 """Gambles: the tables of a fit, and simulated people."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -73,7 +74,7 @@ def fit_results(summaries: Summaries, choices: Choices, settings: Settings) -> d
             gain = max((sums["g2"] - sums[f"g2 {label}"]) * (grids[model][label].free - grid.free), 0)
             df = whole.sum()
             tests.append((model, NESTED[label], gain, df, chdtrc(df, gain), df * np.log(trials) - gain))
-    checks = [
+    checks: list[tuple[Any, ...]] = [
         (*label.split(), log_bayes_factors(summaries, f"log_evidence {label}"))
         for label in grids["R"]
         if label.split()[0] in ("points", "prior")

@@ -60,7 +60,7 @@ def group_rows(study: Study, model: str, grids: Grids, covariates: tuple[str, ..
     """One model's tests. Holm's adjustment runs over all of them."""
     likelihoods, samples = stored_likelihoods(grids, len(study.fits)), study.mean_samples()
     samples = np.where(np.isnan(samples), study.per_fit(study.samples.totals), samples)
-    fits, rows = study.fits[likelihoods.any(axis=(1, 2))], list[list[Any]]()
+    fits, rows = study.fits.iloc[np.flatnonzero(likelihoods.any(axis=(1, 2)))], list[list[Any]]()
     for adjusted, design in _designs(study, fits, covariates, notes) if len(fits) else ():
         used, person = fits.index[design.rows], pd.factorize(design.people)[0]
         regression = None

@@ -23,7 +23,7 @@ Grids = Callable[[], Iterator[tuple[Ints, Floats]]]  # batches of fit numbers an
 
 
 def _likelihoods(grids: Floats) -> Floats:
-    return np.exp(np.maximum(grids - grids.max(axis=1, keepdims=True), -60)).astype(float)
+    return np.asarray(np.exp(np.maximum(grids - grids.max(axis=1, keepdims=True), -60)).astype(float))
 
 
 def _smoother(size: int) -> Floats:

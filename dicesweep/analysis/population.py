@@ -44,7 +44,7 @@ def coarse_likelihoods(grids: Floats) -> Floats:
     """(fits, α cells, β cells), each fit scaled to a largest value of about 1."""
     likelihood = np.exp(np.maximum(grids - grids.max(axis=1, keepdims=True), -40)).reshape(-1, *GRID_SHAPE)
     merged = np.add.reduceat(likelihood[:, :, ::2] + likelihood[:, :, 1::2], ALPHA_CELLS, axis=1)
-    return merged / (2 * np.diff(ALPHA_CELLS, append=GRID_SHAPE[0]).astype(grids.dtype))[:, None]
+    return np.asarray(merged / (2 * np.diff(ALPHA_CELLS, append=GRID_SHAPE[0]).astype(grids.dtype))[:, None])
 
 
 def _cells(edges: Floats, mean: Floats, log_spread: Floats) -> Floats:

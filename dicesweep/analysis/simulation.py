@@ -1,5 +1,6 @@
 """Simulated people and studies, in the task's first layout."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
@@ -30,7 +31,7 @@ def parameter(settings: Settings, name: str, n: int, rng: np.random.Generator) -
         return np.resize(np.array(given, float), n)
     if given.low == 0:
         raise InputError(f"{dashed(name)} LOW:HIGH is log-uniform, so LOW must be above 0.")
-    return np.exp(rng.uniform(*np.log(given), n))
+    return np.exp(rng.uniform(math.log(given.low), math.log(given.high), n))
 
 
 def check_size(trials: int) -> None:
@@ -49,7 +50,7 @@ class Task:
         """The trials take `ratios` in turn, unless the settings give one."""
         if not hasattr(observer, "draw"):
             raise InputError(f"{observer.name} has no `draw` method, so its task cannot be simulated.")
-        if settings.task == "beads" and not own_colours(settings) and not ratios:
+        if settings.task == "beads" and settings.uses_our_model and not ratios:
             settings.require("ratio")
         if settings.sequences and (settings.task != "dice" or settings.fresh_dice):
             raise InputError("Simulations take --sequences only for dice, and without --fresh-dice.")

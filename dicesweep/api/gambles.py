@@ -32,9 +32,8 @@ def gambles_fit(data: Any, out: Any = None, **options: Any) -> Run:
     )
     if "totals" in run.tables:
         R, Q = run.table("totals").to_dict("records")
-        say(
-            f"Total log Bayes factor of Q over R: {Q['log_bayes_factor']:.2f}. {Q['favoured_by']} people favour Q, {R['favoured_by']} R."
-        )
+        favoured = f"{Q['favoured_by']} people favour Q, {R['favoured_by']} R"
+        say(f"Total log Bayes factor of Q over R: {Q['log_bayes_factor']:.2f}. {favoured}.")
     return run
 
 

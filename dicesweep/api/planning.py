@@ -91,7 +91,7 @@ def recover(like: Any = None, out: Any = None, **options: Any) -> Run:
     if settings.task == "gambles":
         return _recover_gambles(pipeline, n, rng)
     with pipeline.stage("simulate"):
-        models, parts = plan.observers(settings), {}
+        models, parts = plan.observers(settings), dict[str, pd.DataFrame]()
         task = simulation.Task(models[0], settings, rng, population.ratios)
         alphas, betas = population.draw(n, rng)
         for observer in reversed(models):
@@ -148,7 +148,7 @@ def power(like: Any = None, out: Any = None, **options: Any) -> Run:
     with pipeline.stage("simulate"):
         alphas, betas = population.draw(people, rng)
         second = np.minimum(alphas * settings.alpha_ratio, ALPHA_MAX), np.minimum(betas * settings.beta_ratio, BETA_MAX)
-        parts = {}
+        parts: dict[str, pd.DataFrame] = {}
         for count in rounds:
             task = simulation.Task(observer, replace(settings, rounds=(count,)), rng, population.ratios)
             parts |= {f"first-{count}": task.observe(alphas, betas), f"second-{count}": task.observe(*second)}
@@ -158,7 +158,10 @@ def power(like: Any = None, out: Any = None, **options: Any) -> Run:
         likelihoods = groups.stored_likelihoods(partial(results.stored_grids, store, observer.name), len(study.fits))
         fitted, samples, rows = likelihoods.any(axis=(1, 2)), study.per_fit(study.samples.totals), []
         for count in rounds:
-            pools = [np.flatnonzero(fitted & (study.fits["group"] == f"{arm}-{count}")) for arm in ("first", "second")]
+            pools = [
+                np.flatnonzero(fitted & (study.fits["group"].to_numpy() == f"{arm}-{count}"))
+                for arm in ("first", "second")
+            ]
             if not all(pool.size for pool in pools):
                 raise InputError("No simulated person of one group could be fitted. Raise --reserve, or α.")
             for size in sizes:

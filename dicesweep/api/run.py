@@ -1,6 +1,5 @@
 """A stored run, and the one path by which every command makes one."""
 
-import hashlib
 import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -66,7 +65,7 @@ class Run:
         ]
         if not parts:
             raise InputError(f"{self.store.name} has no table '{name}'. It has {', '.join(self.tables)}.")
-        return pd.concat(parts, ignore_index=True)
+        return pd.DataFrame(pd.concat(parts, ignore_index=True))
 
     def __repr__(self) -> str:
         statuses = self.estimates["status"].value_counts().items() if "estimates" in self.tables else ()
@@ -94,9 +93,9 @@ def _plain(value: Any) -> Any:
         return [_plain(item) for item in value]
     if not hasattr(value, "rewards"):
         return value
-    module = sys.modules[type(value).__module__]
+    module = sys.modules[getattr(value, "function", value).__module__]
     file = None if module.__name__ == "__main__" else getattr(module, "__file__", None)
-    return f"{value.name} ({hashlib.sha256(Path(file).read_bytes() if file else b'').hexdigest()[:8]}{tokenize(value)[:8]})"
+    return f"{value.name} ({tokenize(Path(file).read_bytes() if file else None, value)[:16]})"
 
 
 class Pipeline:

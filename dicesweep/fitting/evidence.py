@@ -14,7 +14,7 @@ def log_evidence(loglik: Floats, log_prior: Floats | float | None = None, axis: 
     joint = loglik + np.asarray(log_prior, loglik.dtype)
     top = joint.max(axis=axis, keepdims=True)
     total = np.exp(np.maximum(joint - top, -60)).sum(axis=axis, dtype=np.float64)
-    return np.log(total) + top.squeeze(axis)
+    return np.asarray(np.log(total) + top.squeeze(axis))
 
 
 def loglik_grid(x: Floats, y: Ints, slopes: Floats) -> Floats:

@@ -7,11 +7,14 @@ import numpy as np
 
 from dicesweep.errors import InputError
 from dicesweep.fitting.profile import ProfileJob, Unit
+from dicesweep.fitting.replay import Replay, common_sequences
 from dicesweep.fitting.rivals import PARAMETERS
 from dicesweep.models.colours import Beads, Box
 from dicesweep.models.dice.observers import dice_observer
 from dicesweep.settings import Settings
 from dicesweep.sweep.job import Work
+from dicesweep.trials.dice import DICE
+from dicesweep.trials.samples import own_colours
 from dicesweep.trials.study import Study
 
 REPLAYED_FITS = 120
@@ -25,6 +28,8 @@ def observers(settings: Settings) -> list[Any]:
         return Box(name=name, cap=settings.boxes) if settings.task == "box" else Beads(name=name, cap=settings.cap)
 
     built = [build(model) if isinstance(model, str) else model for model in settings.model or ("exact",)]
+    if own_colours(settings) and settings.uses_our_model:
+        raise InputError("An observer with its own `colours` reads the data its own way. Fit it in a run of its own.")
     names = [observer.name for observer in built]
     if len({*names, *PARAMETERS}) < len(names) + len(PARAMETERS):
         raise InputError(f"Each model needs a name of its own, other than {', '.join(PARAMETERS)}: {names}.")
@@ -44,12 +49,13 @@ def within_reach(study: Study, models: Sequence[Any], settings: Settings) -> Stu
         numbered = study.label.dtype != object
         first = study.label == 1 if numbered else np.diff(study.fit, prepend=-1) > 0
         study = study.without(~first, "the thesis uses round 1 only")
-        study = study.without((study.samples.lengths == 1).all(axis=1), "each die was thrown just once")
-        long = (study.samples.lengths >= THESIS_LONGEST).any(axis=1)
+        once = (study.samples.lengths == 1).sum(axis=1) == DICE
+        study = study.without(once, "each die was thrown just once")
+        long = study.samples.lengths.max(axis=1) >= THESIS_LONGEST
         study = study.without(long, f"a die was thrown {THESIS_LONGEST} times or more")
     for observer in models:
         if caps := getattr(observer, "caps", None):
-            reached = (study.samples.lengths >= caps).any(axis=1)
+            reached = (study.samples.lengths - caps).max(axis=1) >= 0
             study = study.without(reached, f"a die reaches the limit of {observer.name}, and --reserve is 0")
     return study
 
@@ -64,7 +70,8 @@ def profile_work(
     fits = np.flatnonzero(study.decisions()).tolist()
     units = {fit: Unit(names[fit], samples[fit], labels[fit], None) for fit in fits}
     replayed = np.random.default_rng(settings.seed).permutation(fits)[:REPLAYED_FITS].tolist()
-    with_replays = units | {fit: units[fit]._replace(replay_seed=(settings.seed, fit)) for fit in replayed}
+    common = common_sequences(study) if replays else None
+    with_replays = units | {fit: units[fit]._replace(replay=Replay((settings.seed, fit), common)) for fit in replayed}
     return [
         Work(
             ProfileJob(

@@ -15,7 +15,7 @@ from dicesweep.fitting.decisions import decisions, endings
 from dicesweep.fitting.evidence import log_evidence, loglik_grid
 from dicesweep.fitting.intervals import interval
 from dicesweep.fitting.irls import fit_betas
-from dicesweep.fitting.play import draw_length, play
+from dicesweep.fitting.replay import Replay
 from dicesweep.fitting.rivals import fit_rivals
 from dicesweep.fitting.search import SEARCHES, Search
 from dicesweep.fitting.terms import fit_terms, terms_evidence
@@ -24,7 +24,6 @@ from dicesweep.sweep.job import SUMMARY, Shared, Tables
 from dicesweep.trials.samples import Rules, Samples
 
 SECONDS_PER_FIT, SECONDS_PER_DECISION = 1e-3, 4e-5  # the second also bounds a tile's memory
-REPLAYED_TRIALS = 24
 BETA, LOGLIK, TERMS = 0, 1, 2  # rows of Profile.fitted; those of `fit_terms` follow
 
 
@@ -34,7 +33,7 @@ class Unit(NamedTuple):
     labels: tuple[str, ...]
     samples: Samples
     trial_labels: Any
-    replay_seed: tuple[int, int] | None  # if set, the fitted model plays the task again
+    replay: Replay | None
 
 
 class Profile(NamedTuple):
@@ -50,13 +49,13 @@ class Profile(NamedTuple):
     def rewards(self, cells: Ints) -> Rewards:
         if cells.size > 1:
             whole = (None if parts[0] is None else np.hstack(parts) for parts in zip(*self.solved, strict=True))
-            return solving.columns(Rewards(*whole), self.order[cells])
+            return Rewards._make(whole).take(slice(None), self.order[cells])
         column = self.order[cells[0]]
         for rewards in self.solved:
             if column < rewards.x.shape[1]:
                 break
             column -= rewards.x.shape[1]
-        return solving.columns(rewards, [column])
+        return rewards.take(slice(None), [column])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -106,7 +105,7 @@ class ProfileJob:
             rewards, start = solving.ask(self.observer, trials, records[members[0]].points, shared), 0
             for i in members:
                 rows = slice(start, start + records[i].trials.y.size)
-                cells[i], start = Rewards(*(None if array is None else array[rows] for array in rewards)), rows.stop
+                cells[i], start = rewards.take(rows), rows.stop
         return [cells[i] for i in range(len(records))]
 
     def reduce(self, record: Profile, cells: Rewards) -> Profile:
@@ -139,7 +138,9 @@ class ProfileJob:
             best, x = self.search.best(record.alphas, record.fitted[LOGLIK]), record.scan.x[:, on_grid]
             grids.append(loglik_grid(x, record.trials.y, GRID_BETAS))
             summary = self._estimate(record, best) | {"log_evidence": float(log_evidence(grids[-1]))}
-            summaries.append(summary | self._beside(record, x) | self._replay(record, best, shared))
+            summaries.append(
+                summary | self._beside(record, x) | {"simulated_samples": self._replay(record, best, shared)}
+            )
             profiles.append({"alpha": record.alphas, "beta": record.fitted[BETA], "loglik": record.fitted[LOGLIK]})
             kept = np.arange(record.alphas.size) if self.keep_all else np.array([best])
             where = self.trial_name, record.unit.trial_labels, record.trials
@@ -190,15 +191,11 @@ class ProfileJob:
             results |= fit_rivals(trials.y, trials.drawn, certainty)
         return results
 
-    def _replay(self, record: Profile, best: int, shared: Floats | None) -> dict[str, float]:
-        """The mean samples when the fitted model plays fresh trials like the person's."""
-        if record.unit.replay_seed is None or not hasattr(self.observer, "draw"):
-            return {"simulated_samples": np.nan}
-        rng = np.random.default_rng(record.unit.replay_seed)
-        ratio = rng.permutation(record.unit.samples.ratio)[:REPLAYED_TRIALS]
-        x = partial(solving.advantage, self.observer, record.alphas[best], shared)
-        symbols = self.observer.draw(rng, ratio, draw_length(self.rules)).symbols
-        played = play(
-            self.observer, lambda trials: record.fitted[BETA, best] * x(trials), self.rules, symbols, ratio, rng
+    def _replay(self, record: Profile, best: int, shared: Floats | None) -> float:
+        unit, x = record.unit, partial(solving.advantage, self.observer, record.alphas[best], shared)
+        if unit.replay is None or not hasattr(self.observer, "draw"):
+            return np.nan
+        beta = record.fitted[BETA, best]
+        return unit.replay.mean_samples(
+            self.observer, lambda trials: beta * x(trials), self.rules, unit.samples.ratio, unit.trial_labels
         )
-        return {"simulated_samples": float(played.totals.mean())}

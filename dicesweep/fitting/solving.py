@@ -53,11 +53,7 @@ def solve_here(observer: Observer, trials: Trials, alphas: Floats) -> Rewards:
     if not has_tables(observer):
         return ask(observer, trials, alphas, None)
     tables = sharing.join(*sharing.compute_here(shared_tables(observer, alphas)))
-    return columns(ask(observer, trials, padded(alphas), tables), slice(alphas.size))
-
-
-def columns(rewards: Rewards, which: Any) -> Rewards:
-    return Rewards(*(None if array is None else array[:, which] for array in rewards))
+    return ask(observer, trials, padded(alphas), tables).take(slice(None), slice(alphas.size))
 
 
 def _cell(alphas: Floats | float, points: Floats = LATTICE) -> Any:
@@ -68,7 +64,7 @@ def interpolate(rewards: Rewards, points: Floats, alphas: Floats) -> Rewards:
     """Rewards at `alphas`, on straight lines between those at `points`."""
     left = _cell(alphas, points)
     share = (alphas - points[left]) / (points[left + 1] - points[left])
-    return Rewards(*(None if r is None else r[:, left] * (1 - share) + r[:, left + 1] * share for r in rewards))
+    return Rewards._make(None if r is None else r[:, left] * (1 - share) + r[:, left + 1] * share for r in rewards)
 
 
 def _blocks_around(alpha: float) -> slice:

@@ -52,7 +52,8 @@ def _fit_terms(x: Floats, Z: Floats, sign: Floats) -> Floats:
 def _marginal_grid(x: Floats, Z: Floats, sign: Floats, precision: Floats) -> Floats:
     grid = np.full((len(x), GRID_BETAS.size), -np.inf)
     for a in range(len(x)):
-        best, b = -np.inf, np.zeros(precision.size)
+        best = -np.inf
+        b: Floats = np.zeros(precision.size)
         for j in range(GRID_BETAS.size):
             b, value, log_det = regress(Z, sign, GRID_BETAS[j] * x[a], precision, b)
             grid[a, j], best = value - log_det / 2, max(best, value)

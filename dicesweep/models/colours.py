@@ -84,7 +84,7 @@ class TwoColours(ABC):
         return stop
 
     def choose(self, trials: Trials) -> Ints:
-        return trials.counts.argmax(axis=1)
+        return np.asarray(trials.counts.argmax(axis=1))
 
     def rewards(self, trials: Trials, alphas: Floats, tables: None = None) -> Rewards:
         lanes = padded(alphas)
@@ -148,7 +148,7 @@ class Box(TwoColours):
 
 
 def _jar_posterior(ratio: float, lead: Ints) -> Floats:
-    return (1 + np.tanh(lead * (math.log(ratio / (1 - ratio)) / 2))) / 2
+    return np.asarray((1 + np.tanh(lead * (math.log(ratio / (1 - ratio)) / 2))) / 2)
 
 
 def _by_ratio(ratios: Floats) -> list[tuple[float, Ints]]:

@@ -21,7 +21,7 @@ def _advantage(held: Floats | float, gambles: Floats, a: Floats, b: Floats, w: F
 
     def u(v: Any) -> Floats:
         power = np.abs(v) ** a
-        return np.where(v >= 0, power, -(np.abs(v) ** b) if alternative else -b * power)
+        return np.asarray(np.where(v >= 0, power, -(np.abs(v) ** b) if alternative else -b * power))
 
     return np.asarray(w * u(held + gambles[..., 0]) + (1 - w) * u(held - gambles[..., 1]) - u(held))
 

@@ -5,20 +5,27 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from bokeh.models import ColumnDataSource, CustomJSTickFormatter, FixedTicker, HoverTool, Legend, Slope, Span
+from bokeh.models import ColumnDataSource, CustomJSTickFormatter, FixedTicker, HoverTool, NumeralTickFormatter
+from bokeh.models.annotations.geometry import Slope, Span
+from bokeh.models.annotations.legends import Legend
 from bokeh.plotting import figure
 
 from dicesweep.fitting.axes import ALPHA_UNIT, alpha_scale
 from dicesweep.palette import COLOURS, DASHES, MARKERS
 
 MOST_POINTS = 4000
+LOG_TICKS = [0.1, 0.3, 1, 3, 10, 30, 100, 300, 1000, 3000, 10_000]
 ALPHA, BETA = "Cost per sample α", "Sensitivity β"
 
 
 def chart(title: str, x: str, y: str, **options: Any) -> Any:
-    look: dict[str, Any] = {"height": 360, "sizing_mode": "stretch_width", "tools": "box_zoom,reset,save"} | options
+    look: dict[str, Any] = {"frame_width": 400, "frame_height": 290, "tools": "box_zoom,reset,save"} | options
     plot = figure(title=title, x_axis_label=x, y_axis_label=y, output_backend="svg", **look)
     plot.toolbar.logo = None
+    for axis in (plot.xaxis if options.get("x_axis_type") == "log" else []) + (
+        plot.yaxis if options.get("y_axis_type") == "log" else []
+    ):
+        axis.ticker, axis.formatter = FixedTicker(ticks=LOG_TICKS), NumeralTickFormatter(format="0,0.[0]")
     return plot
 
 
@@ -40,9 +47,10 @@ def legend(plot: Any, series: Mapping[str, Sequence[Any]]) -> None:
     """Below the plot, where it hides no data. A zero-width space keeps Bokeh from reading $$ as TeX."""
     if len(series) > 1:
         items = [(name.replace("$$", "$\u200b$"), list(renderers)) for name, renderers in series.items()]
-        look: dict[str, Any] = {"ncols": 2 if max(map(len, series)) > 12 else 4, "padding": 2, "border_line_alpha": 0}
-        plot.add_layout(Legend(items=items, click_policy="hide", location="top_left", **look), "below")
-        plot.height += 24 * -(-len(series) // look["ncols"])
+        look: dict[str, Any] = {"ncols": 2 if max(map(len, series)) > 12 else 4, "padding": 2, "spacing": 8}
+        plot.add_layout(
+            Legend(items=items, click_policy="hide", location="top_left", border_line_alpha=0, **look), "below"
+        )
 
 
 def _styled(rows: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame, str, str, str]]:
@@ -57,7 +65,7 @@ def points(plot: Any, rows: pd.DataFrame, *, named: bool = False) -> Any:
     series, step = {}, -(-len(rows) // MOST_POINTS)
     for name, part, colour, marker, _ in _styled(rows.dropna(subset=["x", "y"])):
         part = part.sort_values(["x", "y"]).iloc[::step]  # the order of the file would hint at who is who
-        data = {column: part[column].to_numpy(np.float32) for column in "xy"}
+        data: dict[str, Any] = {column: part[column].to_numpy(np.float32) for column in "xy"}
         source = ColumnDataSource(data | ({"participant": part["participant"].tolist()} if named else {}))
         series[name] = [plot.scatter("x", "y", source=source, color=colour, marker=marker, size=7, alpha=0.6)]
     if named:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
+from bokeh.core.types import ID
 from bokeh.embed import json_item
 
 from dicesweep.sweep.store import Store
@@ -78,4 +79,4 @@ class Document:
         self.plots += plots
 
     def embedded(self) -> list[Any]:
-        return [json_item(plot, f"plot-{i}") for i, plot in enumerate(self.plots)]
+        return [json_item(plot, ID(f"plot-{i}")) for i, plot in enumerate(self.plots)]

@@ -27,7 +27,7 @@ def write(document: Document) -> None:
     record = document.record
     document.title = f"Cost and sensitivity in the {document.settings['task']} task"
     everyone, behaviour = document.read("estimates"), document.read("behaviour")
-    models = {model: rows.reset_index(drop=True) for model, rows in everyone.groupby("model", sort=False)}
+    models = {str(model): rows.reset_index(drop=True) for model, rows in everyone.groupby("model", sort=False)}
     series = series_of(behaviour, record["keys"])
     first = models[record["models"][0]]
     _findings(document, first)
@@ -118,7 +118,7 @@ def _estimates(document: Document, fits: pd.DataFrame) -> None:
         "a person. Do not test groups on them: pooling turns a difference in β into one in α.",
     )
     bands = pd.cut(log_alpha, [-np.inf, -16, -8, -4, np.inf], labels=["below -16", "-16 to -8", "-8 to -4", "above -4"])
-    cells = fits.assign(**{"ln α": bands, "β": np.where(fits["beta"] < 150, "below 150", "150 or more")})
+    cells = fits.assign(**{"ln α": bands, "β": np.where(fits["beta"] < 150, "0 to 150", "150 or more")})
     table = cells.groupby(["ln α", "β", "series"], observed=True)["samples"].agg(["mean", "size"])
     texts = pd.Series([f"{mean:.1f} ({size})" for mean, size in table.itertuples(index=False)], table.index, "str")
     document.say("Mean samples in a trial or round (and the number of fits) by α and β, as in Table 5 of the thesis:")
@@ -141,7 +141,7 @@ def _comparison(document: Document, behaviour: pd.DataFrame) -> None:
         charts.diagonal(plot)
         document.figures(
             charts.points(plot, replayed, named=not document.shareable),
-            caption=f"{counted(len(replayed), 'fit')}, picked at random, played fresh simulated trials with their own α "
-            "and β. Points off the line are people whose sampling the model does not reproduce, or luck of the draw "
-            "where they had few trials.",
+            caption=f"{counted(len(replayed), 'fit')}, picked at random, played the task again in simulation, with "
+            "their own α and β. Points off the line are people whose sampling the model does not reproduce, or "
+            "luck of the draw where they had few trials.",
         )

@@ -40,7 +40,7 @@ def _findings(
     document.bullets(
         [
             f"The total log Bayes factor of Q over R is {Q['log_bayes_factor']:.2f}, which favours {winner}.",
-            f"Of {counted(Q['people'], 'person', 'people')}, {Q['favoured_by']} favour Q and {R['favoured_by']} favour R. "
+            f"Of {counted(Q['people'], 'person', 'people')}, {Q['favoured_by']} favour Q and {R['favoured_by']} R. "
             f"The evidence is strong (beyond ±{STRONG:g}) for Q in {(factors > STRONG).sum()} and for R in "
             f"{(factors < -STRONG).sum()}.",
             f"Under the three named priors the total runs from {priors.min():.1f} to {priors.max():.1f}.",
@@ -53,7 +53,7 @@ def _findings(
 def convergence_warning(grids: pd.DataFrame) -> str | None:
     """The fitted grid against the coarser one nearest to half its points."""
     wide = grids.pivot(index="participant", columns="value", values="log_bayes_factor")
-    *coarser, points = wide.columns
+    *coarser, points = map(int, wide.columns)
     if not coarser:
         return f"The grid has not converged: {points} points are too few to check. Raise --points."
     half = min(coarser, key=lambda other: abs(2 * other - points))
@@ -80,7 +80,7 @@ def _evidence(
     document.figures(
         charts.points(each, ranked, named=not document.shareable),
         charts.lines(charts.chart("Convergence", "Grid points a parameter", "Total"), by_size.assign(series="")),
-        caption="Left, points above the line favour Q. Right, the total by grid size, as in Figure 1 of the supplement.",
+        caption="Left, points above the line favour Q. Right, the total by grid size (the supplement's Figure 1).",
     )
     document.say("The total under each named prior, on at most 21 points a parameter:")
     document.table(priors.map("{:.2f}".format).reset_index().set_axis(["prior", FACTOR], axis=1))

@@ -18,10 +18,11 @@ def observer_in_words(name: str, about: dict[str, Any], settings: dict[str, Any]
     if "limits" in about:
         limits, sees = about["limits"][0], "the face of each" if name.startswith("exact") else "a hit or a miss at each"
         even = len(set(limits)) == 1
-        horizon = f"up to {limits[0]} throws a die" if even else f"as far as Table 2 of {THESIS} allows"
+        horizon = f"up to {limits[0]} throws a die" if even else f"up to {limits} throws of the four dice from die 1"
         reserve = f", always with {settings['reserve']} left on the die in hand" if settings["reserve"] else ""
         integral = f"on {about['steps']} midpoints" if about["steps"] else "exactly"
-        return f"The {name} observer looks ahead to {sees} throw, {horizon}{reserve}, and integrates the loading {integral}."
+        ahead = f"{sees} throw, {horizon}{reserve}"
+        return f"The {name} observer looks ahead to {ahead}, and integrates the loading {integral}."
     if name not in ("exact", "rising-cost"):
         return f"The observer '{name}' was supplied by the authors."
     cap = settings["boxes"] if settings["task"] == "box" else settings["max_draws"]
@@ -68,8 +69,8 @@ def gambles_methods(document: Document) -> None:
     changes = [f"{name} {' '.join(map(str, pair))}" for name in ("range", "mean", "sigma") for pair in settings[name]]
     document.heading("Methods")
     document.say(
-        f"Planned and final choices were fitted by the reference-point model R and the quantum model Q of {SUPPLEMENT},",
-        f"with {settings['utility']} utility, stakes read in {settings['stake_unit']},",
+        "Planned and final choices were fitted by the reference-point model R and the quantum model Q",
+        f"of {SUPPLEMENT}, with {settings['utility']} utility, stakes read in {settings['stake_unit']},",
         f"and the decision weight {'in ' + settings['weight'] if settings['weight'] else 'at 0.5'}.",
         "γ of Q was fixed at 0, which makes it the Markov model." if settings["markov"] else "",
         f"Each person's evidence is their likelihood averaged over {settings['points']} even points a parameter, under",

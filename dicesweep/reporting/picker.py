@@ -71,7 +71,7 @@ def _profile(alphas: Floats, loglik: Floats) -> Ints:
     place, drop = alpha_scale(alphas) / WIDEST, (loglik.max() - loglik) / DEEPEST
     bins = np.ceil(place * BINS)
     kept = np.lexsort((drop, bins))[np.flatnonzero(np.diff(bins, prepend=-1))]
-    return np.rint(np.column_stack([place[kept], np.minimum(drop[kept], 1)]) * LARGEST).astype("<i2")
+    return np.array(np.rint(np.column_stack([place[kept], np.minimum(drop[kept], 1)]) * LARGEST), "<i2")
 
 
 def _text(values: Ints) -> str:
@@ -80,7 +80,7 @@ def _text(values: Ints) -> str:
 
 def _plots() -> tuple[Any, Any]:
     def source(name: str) -> ColumnDataSource:
-        return ColumnDataSource({"x": [], "y": []}, name=name)
+        return ColumnDataSource({"x": [0], "y": [0]}, name=name)
 
     profile = charts.chart("Profile likelihood", charts.ALPHA, f"Log-likelihood less its best, down to -{DEEPEST:g}")
     profile.line("x", "y", source=source("profile"), color=COLOURS[0], line_width=2)

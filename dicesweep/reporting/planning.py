@@ -1,7 +1,6 @@
 """The reports of `recover` and `power`."""
 
 import pandas as pd
-from bokeh.models import Range1d
 
 from dicesweep.fitting.axes import alpha_scale
 from dicesweep.reporting import charts, methods
@@ -84,16 +83,14 @@ def write_power(document: Document) -> None:
     ratios = {"alpha": settings["alpha_ratio"], "beta": settings["beta_ratio"]}
     document.heading("Findings")
     document.say(
-        f"The second group's α is {number(ratios['alpha'])} times the first's, and its β {number(ratios['beta'])} times.",
+        f"The ratio of the two groups is {number(ratios['alpha'])} in α and {number(ratios['beta'])} in β.",
         f"Each figure is the share of {settings['studies']:,} simulated studies with p < .05, before any correction.",
     )
     tested = table[table["test"].isin([name for name, ratio in ratios.items() if ratio != 1])]
     document.bullets(_needed(rows) for _, rows in tested.groupby(["test", "rounds"]))
     plots = []
     for rounds, rows in table.groupby("rounds"):
-        plot = charts.chart(
-            f"Rounds or trials a person: {rounds}", "People in both groups", "Power", y_range=Range1d(0, 1.02)
-        )
+        plot = charts.chart(f"Rounds or trials a person: {rounds}", "People in both groups", "Power", y_range=(0, 1.02))
         charts.rule(plot, WANTED_POWER)
         series = rows.assign(series=rows["test"].map(TESTS), x=rows["n_first"] + rows["n_second"], y=rows["power"])
         plots.append(charts.lines(plot, series))

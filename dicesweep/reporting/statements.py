@@ -70,7 +70,7 @@ def rival_warning(cohort: pd.DataFrame, observers: Sequence[str]) -> str | None:
     rivals = cohort[~cohort["model"].isin(observers)]
     if rivals.empty:
         return None
-    leaders = [cohort[measure].idxmax() for measure in ("share", "log_evidence")]
+    leaders: list[Any] = [cohort[measure].idxmax() for measure in ("share", "log_evidence")]
     leaders += [rivals["best_by_aic"].idxmax()] * bool(rivals["best_by_aic"].sum() > 0.5)
     for leader in (index for index in leaders if index in rivals.index):
         return (

@@ -17,7 +17,7 @@ from dicesweep.console import say
 from dicesweep.errors import InputError, RunError
 from dicesweep.sweep.cluster import DASHBOARD, Connection, open_client
 
-DEFAULTS = {"cores": 1, "processes": 1, "memory": "4GB", "job_name": "dicesweep", "death_timeout": 60}
+DEFAULTS: dict[str, Any] = {"cores": 1, "processes": 1, "memory": "4GB", "job_name": "dicesweep", "death_timeout": 60}
 PROLOGUE = [
     "export NUMBA_CACHE_DIR=$(mktemp -d)",  # numba's cache is unsafe on a shared file system
     "trap 'rm -rf \"$NUMBA_CACHE_DIR\"' EXIT",
@@ -50,9 +50,8 @@ def start(system: str, workers: int, options: dict[str, Any], stack: ExitStack) 
         raise InputError(f"{system} cannot start with these cluster-options: {problem}") from None
     stack.callback(cluster.close)
     client, port = open_client(cluster, stack), cluster.scheduler.http_server.port
-    say(
-        f"To see the dashboard from your own computer: ssh -N -L {port}:127.0.0.1:{port} {getpass.getuser()}@{socket.gethostname()}"
-    )
+    login = f"{getpass.getuser()}@{socket.gethostname()}"
+    say(f"To see the dashboard from your own computer: ssh -N -L {port}:127.0.0.1:{port} {login}")
 
     def scale(wanted: int) -> None:
         """Dask submits again, when asked, any job that has ended."""

@@ -9,7 +9,7 @@ from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from importlib import import_module
-from typing import Any
+from typing import Any, cast
 
 import dask
 from dask.system import CPU_COUNT
@@ -120,9 +120,9 @@ def _open(settings: Settings, run: str, stack: ExitStack) -> Connection:
     if kind == "local":
         return _local(settings.workers or CPU_COUNT, stack)
     if kind in BATCH_SYSTEMS:
-        return _extra("batch_jobs", "hpc").start(BATCH_SYSTEMS[kind], settings.workers or 2, options, stack)
+        return _starter("batch_jobs", "hpc")(BATCH_SYSTEMS[kind], settings.workers or 2, options, stack)
     if kind == "kubernetes":
-        return _extra("pods", "kubernetes").start(run, settings.workers or 2, options, settings.wait, stack)
+        return _starter("pods", "kubernetes")(run, settings.workers or 2, options, settings.wait, stack)
     if ":" not in kind:
         known = ["local", "kubernetes", *BATCH_SYSTEMS]
         raise InputError(f"--cluster is '{kind}': give {', '.join(known)}, or tcp://HOST:PORT.{nearest(kind, known)}")
@@ -146,7 +146,7 @@ def _given(client: Client) -> Connection:
 def _local(workers: int, stack: ExitStack) -> Connection:
     """Threads of this process: kernels hold no lock, no port runs code, and scripts need no guard."""
     stack.enter_context(dask.config.set({"distributed.worker.profile.enabled": False}))
-    cluster = LocalCluster(
+    cluster: Any = LocalCluster(
         n_workers=workers,
         threads_per_worker=1,
         processes=False,
@@ -163,9 +163,9 @@ def _local(workers: int, stack: ExitStack) -> Connection:
     return Connection(client, f"http://127.0.0.1:{cluster.scheduler.http_server.port}", workers)
 
 
-def _extra(module: str, extra: str) -> Any:
+def _starter(module: str, extra: str) -> Callable[..., Connection]:
     try:
-        return import_module(f"dicesweep.sweep.{module}")
+        return cast(Callable[..., Connection], import_module(f"dicesweep.sweep.{module}").start)
     except ModuleNotFoundError as problem:
         raise InputError(
             f"This cluster needs {problem.name}. In dicesweep's folder, run: pip install '.[{extra}]'"

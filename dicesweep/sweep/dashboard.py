@@ -32,7 +32,7 @@ class SweepTab(SchedulerPlugin):
         self.latest: dict[str, Any] = {}
         self.points: list[tuple[float, float, str]] = []
 
-    def start(self, scheduler: Any) -> None:
+    async def start(self, scheduler: Any) -> None:
         if not any(hasattr(app, "app_paths") for app in scheduler.http_application.applications):
             return  # this scheduler has no dashboard
         from distributed.dashboard.core import BokehApplication
@@ -54,7 +54,7 @@ class SweepTab(SchedulerPlugin):
 
     def page(self, scheduler: Any, extra: dict[str, Any], doc: Any) -> None:
         from bokeh.layouts import column
-        from bokeh.models import Div
+        from bokeh.models.widgets.markups import Div
         from distributed.dashboard.components.scheduler import env
 
         numbers = Div(text="No sweep has started.", css_classes=["sweep-numbers"], styles={"font-size": "16px"})

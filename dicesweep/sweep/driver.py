@@ -28,6 +28,7 @@ from dicesweep.sweep.tiles import Tile
 MOST_BATCHES = 300  # of five files each
 BATCH_SECONDS = 1.0  # at least this long between batches
 IN_FLIGHT = 3  # tiles per worker
+Task = Future[Any]
 Failures = dict[str, dict[int, str]]  # the reason, by model and fit
 
 
@@ -61,10 +62,10 @@ class _Driver:
             total, total - sum(len(units) for _, units in left), sum(tile.cost for tile in self.waiting)
         )
         self.sweep, self.axes = uuid4().hex, work[0].job.scatter
-        self.shared: dict[str, Future | None] = {}
-        self.handlers: dict[Future, Callable[[Future], None]] = {}  # of all that is in flight
+        self.shared: dict[str, Task | None] = {}
+        self.handlers: dict[Task, Callable[[Task], None]] = {}  # of all that is in flight
         self.flying = 0
-        self.arrivals: SimpleQueue[Future] = SimpleQueue()
+        self.arrivals: SimpleQueue[Task] = SimpleQueue()
         self.unstored: dict[str, list[Tables]] = defaultdict(list)
         self.stored, self.stored_at = self.progress.done, time.monotonic()
         self.points: list[tuple[float, float, str]] = []
@@ -116,15 +117,15 @@ class _Driver:
             for group, points in self.by_group.items()
         }
 
-    def _watch(self, future: Future, handler: Callable[[Future], None]) -> None:
+    def _watch(self, future: Task, handler: Callable[[Task], None]) -> None:
         self.handlers[future] = handler
         future.add_done_callback(self.arrivals.put)
 
-    def _task(self, name: str, function: Callable[..., Any], *args: Any, priority: int = 0) -> Future:
+    def _task(self, name: str, function: Callable[..., Any], *args: Any, priority: int = 0) -> Task:
         with self.connection.watched():
             return self.client.submit(function, *args, key=f"{name}-{uuid4().hex}", priority=priority)
 
-    def _submit(self, tile: Tile, state: Tile | Future, round_: int) -> None:
+    def _submit(self, tile: Tile, state: Tile | Task, round_: int) -> None:
         """One round of a tile. Later rounds go first, so that fits finish and leave memory."""
         shared = self._shared(tile.job)
         cells = self._task("refine" if round_ else "scan", tiles.evaluate, state, shared, priority=round_)
@@ -132,7 +133,7 @@ class _Driver:
         news = self._task("collect", tiles.news, reduced, priority=1000)
         self._watch(news, partial(self._advance, tile, reduced, round_))
 
-    def _shared(self, job: Job) -> Future | None:
+    def _shared(self, job: Job) -> Task | None:
         if job.name not in self.shared:
             wanted = job.shared()
             arrays = [sharing.cached(shared) for shared in wanted]
@@ -145,16 +146,16 @@ class _Driver:
             self.shared[job.name] = self._task("join-tables", sharing.join, *parts) if parts else None
         return self.shared[job.name]
 
-    def _build(self, shared: Shared) -> Future:
-        future: Future = self.client.get(*sharing.graph(shared), sync=False)
+    def _build(self, shared: Shared) -> Task:
+        future: Task = self.client.get(*sharing.graph(shared), sync=False)
         self._watch(future, lambda done: sharing.keep(shared, self._result(done)))
         return future
 
-    def _result(self, future: Future) -> Any:
+    def _result(self, future: Task) -> Any:
         with self.connection.watched():
             return future.result()
 
-    def _advance(self, tile: Tile, reduced: Future, round_: int, future: Future) -> None:
+    def _advance(self, tile: Tile, reduced: Task, round_: int, future: Task) -> None:
         if future.status == "error" and isinstance(future.exception(), KilledWorker):
             self._retry_in_halves(tile)
             return

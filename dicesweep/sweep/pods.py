@@ -38,9 +38,8 @@ def manifest(name: str, namespace: str, workers: int, options: dict[str, Any]) -
         if role == "scheduler":
             container["readinessProbe"] = {"tcpSocket": {"port": PORT}, "periodSeconds": 1}
         fixed = {"containers": [container], "volumes": [{"name": "keys", "secret": {"secretName": name}}]}
-        return (
-            {"automountServiceAccountToken": False, "terminationGracePeriodSeconds": 2} | options.get("pod", {}) | fixed
-        )
+        usual = {"automountServiceAccountToken": False, "terminationGracePeriodSeconds": 2}
+        return {**usual, **options.get("pod", {}), **fixed}
 
     address = f"tls://{name}-scheduler.{namespace}.svc.cluster.local:{PORT}"
     worker = [
@@ -117,7 +116,7 @@ def _start(name: str, workers: int, options: dict[str, Any], wait: float, stack:
         if time.monotonic() > deadline:
             raise RunError(f"No scheduler after {wait:g} s (--wait). {explain()}")
         time.sleep(0.5)
-    port, page = (stack.enter_context(ready[0].portforward(remote, "auto")) for remote in (PORT, 8787))
+    port, page = (stack.enter_context(ready[0].portforward(remote, "auto", "127.0.0.1")) for remote in (PORT, 8787))
     client = open_client(f"tls://127.0.0.1:{port}", stack, security=keys)
     say(f"To see the dashboard from elsewhere: kubectl -n {namespace} port-forward pod/{ready[0].name} 8787")
     group, replicas = DaskWorkerGroup({"metadata": {"name": f"{name}-default", "namespace": namespace}}), 1

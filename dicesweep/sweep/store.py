@@ -119,7 +119,8 @@ class Store:
             )
             changed = ", ".join(name for name in new if old.get(name) != new[name])
             raise InputError(
-                f"{self.name} holds a run that differs in: {changed}. Choose another --out, or replace it with --overwrite."
+                f"{self.name} holds a run that differs in: {changed}. "
+                "Choose another --out, or replace it with --overwrite."
             )
         return False
 
@@ -190,7 +191,8 @@ class Store:
 
     def commit(self, results: Mapping[str, Sequence[Tables]]) -> None:
         """Store the tables of each model as one batch."""
-        batch, files, fits = f"batch-{self.owner}-{len(self.batches):05d}", {}, {}
+        batch, files = f"batch-{self.owner}-{len(self.batches):05d}", {}
+        fits: dict[str, list[int]] = {}
         try:
             for model, parts in results.items():
                 for dataset in parts[0]:
@@ -206,7 +208,7 @@ class Store:
         self.batches[f"{COMMITS}/{batch}.json"] = mark
 
     def done(self) -> dict[str, set[int]]:
-        fits = defaultdict(set[int])
+        fits: dict[str, set[int]] = defaultdict(set)
         for mark in self.batches.values():
             for model, numbers in mark["fits"].items():
                 fits[model].update(numbers)

@@ -32,6 +32,7 @@ MAIN_PAIR = 0.9  # if two colours make this share of all samples, a third beside
 
 
 def read_colours(sheet: Sheet, settings: Settings) -> Layout:
+    trial: Ints
     if settings.sequences:
         sheet, colours, lengths = _read_counts(sheet, settings)
         trial = np.arange(len(sheet))
@@ -150,7 +151,7 @@ def _count_columns(sheet: Sheet, labels: list[str]) -> list[str]:
 
 def _read_ratio(sheet: Sheet, trial: Ints, settings: Settings) -> Floats:
     ratio = np.full(trial.max() + 1, settings.ratio or np.nan)
-    needed = settings.task == "beads" and settings.ratio is None and not own_colours(settings)
+    needed = settings.task == "beads" and settings.ratio is None and settings.uses_our_model
     if "ratio" not in sheet:
         if needed:
             raise InputError("Beads need the share of the majority colour: give --ratio, or a column 'ratio'.")
@@ -196,7 +197,7 @@ def _symbols(trials: Sheet, colours: Column, lengths: Ints, settings: Settings) 
         if main.sum() >= MAIN_PAIR * codes.size:
             slip = ~third & (main > 0) & (main < lengths)
             trials.flag(slip, f"this trial mixes the study's colours, {some(pair)}, with another. Correct it.")
-    return (codes != np.repeat(codes[starts], lengths[filled])).view(np.int8)
+    return np.asarray(codes != np.repeat(codes[starts], lengths[filled])).view(np.int8)
 
 
 def _flag_impossible(

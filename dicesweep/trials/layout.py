@@ -37,7 +37,7 @@ def trial_numbers(sheet: Sheet, name: str, settings: Settings) -> Ints:
 
 def starts_of(*keys: Ints) -> Flags:
     """Where any of the sorted `keys` changes."""
-    new = np.arange(keys[0].size) == 0
+    new: Flags = np.arange(keys[0].size) == 0
     for key in keys:
         new[1:] |= key[1:] != key[:-1]
     return new

@@ -1,6 +1,7 @@
 """Who took part: identifiers, groups, covariates and the scores of --participants."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -89,7 +90,7 @@ def _columns(table: Sheet, settings: Settings) -> Iterator[tuple[str, object]]:
             yield renamed.get(column_name(title), title), _values(table, name, settings, table[name].labels())
 
 
-def _values(sheet: Sheet, name: str, settings: Settings, labels: Column) -> object:
+def _values(sheet: Sheet, name: str, settings: Settings, labels: Column) -> Any:
     """Numbers if every filled cell is one. Text among numbers is an error only in a covariate."""
     numbers, filled = labels.numbers(), ~labels.blank
     text = np.isnan(numbers) & filled

@@ -107,8 +107,8 @@ def _assemble(layout: Layout, persons: pd.DataFrame, trial_name: str, settings: 
 
 def _typed(labels: Column) -> Texts | Ints:
     """Round and trial labels, as integers if they all are."""
-    if all(re.fullmatch(r"\d{1,15}", text, re.ASCII) for text in labels.texts):
-        return labels.texts.astype(np.int64)[labels.codes]
+    if all(re.fullmatch(r"\d{1,15}", text, re.ASCII) for text in labels.used()):
+        return labels.numbers().astype(np.int64)
     return labels.cells
 
 

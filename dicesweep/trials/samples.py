@@ -11,7 +11,8 @@ from dicesweep.settings import Settings
 def spans(starts: Ints, sizes: Ints) -> Ints:
     """The indices of consecutive runs, one after another."""
     ends = np.cumsum(sizes, dtype=np.int64)
-    return np.repeat(starts - ends + sizes, sizes) + np.arange(ends[-1] if ends.size else 0)
+    indices: Ints = np.repeat(starts - ends + sizes, sizes)
+    return indices + np.arange(indices.size)
 
 
 class Rules(NamedTuple):

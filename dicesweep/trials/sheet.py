@@ -83,7 +83,7 @@ class Sheet:
 
     def flag(self, rows: Flags | Ints, cause: str | Callable[[int], str]) -> None:
         """Record an error, as its cause and its fix, in each of `rows`."""
-        for i in np.flatnonzero(rows) if rows.dtype == bool else rows:
+        for i in (np.flatnonzero(rows) if rows.dtype == bool else rows).tolist():
             text = cause if isinstance(cause, str) else cause(i)
             self.findings.errors[self.files.texts[self.files.codes[i]], text].append(self.rows[i])
 

@@ -74,7 +74,7 @@ class Study:
         """Equal for the same data, however the file was saved."""
         digest = hashlib.sha256()
         for array in (self.fit, self.correct, *self.samples):
-            digest.update(np.ascontiguousarray(array))
+            digest.update(array.tobytes())
         for frame in (self.fits, self.people, self.dropped):
             digest.update(frame.to_csv(index=False, lineterminator="\n").encode())
         digest.update("\n".join(map(str, self.label.tolist())).encode())

@@ -72,21 +72,28 @@ def _sum_over_memory(
 def grid_sum(grid: Grid, people: Sequence[Gambler]) -> GridSum:
     """People are summed together where they need the same precision, which keeps each one's result their own."""
     long = np.array([person.counts.sum() > SINGLE_UP_TO for person in people])
-    parts = [_grid_sum(grid, [people[i] for i in np.flatnonzero(long == double)], double) for double in np.unique(long)]
+    parts = [
+        _grid_sum(grid, [people[i] for i in np.flatnonzero(long == double).tolist()], double)
+        for double in np.unique(long)
+    ]
     back = np.argsort(long, kind="stable").argsort()
     return GridSum(*(np.concatenate(column)[back] for column in zip(*parts, strict=True)))
 
 
 def _grid_sum(grid: Grid, people: Sequence[Gambler], double: bool) -> GridSum:
-    dtype, series = (np.float64, DOUBLE) if double else (np.float32, SINGLE)
+    dtype: Any = np.float64 if double else np.float32
+    series = DOUBLE if double else SINGLE
     gambles, which = np.unique(np.concatenate([person.gambles for person in people]), axis=0, return_inverse=True)
     counts = np.concatenate([person.counts for person in people])
     row, pair = np.nonzero(counts)
     starts = np.cumsum([0, *(np.count_nonzero(person.counts) for person in people)])
-    choices = starts, 4 * which.ravel()[row] + pair, counts[row, pair].astype(dtype)
+    choices: tuple[Ints, Ints, Floats] = starts, 4 * which.ravel()[row] + pair, counts[row, pair].astype(dtype)
     *outer, gamma, m = (axis.values(grid.points) for axis in grid.axes)
     *outer_prior, gamma_prior, m_prior = (axis.log_weights(grid.points) for axis in grid.axes)
-    memory = np.pad(m, (0, -m.size % 4), "edge").astype(dtype), np.r_[m_prior, [-np.inf] * (-m.size % 4)].astype(dtype)
+    m, m_prior = (
+        np.pad(m, (0, -m.size % 4), "edge").astype(dtype),
+        np.r_[m_prior, [-np.inf] * (-m.size % 4)].astype(dtype),
+    )
     settings = np.stack(np.meshgrid(*outer, indexing="ij")).reshape(3, -1)
     prior = np.sum(np.meshgrid(*outer_prior, indexing="ij"), axis=0).ravel()
 
@@ -96,7 +103,7 @@ def _grid_sum(grid: Grid, people: Sequence[Gambler], double: bool) -> GridSum:
         a, b, w = settings[:, first : first + step, None]
         chances = take_chances(grid.model, grid.alternative, gambles[:, None, None], a, b, w, gamma)
         plan, final = (padded(chance.reshape(len(gambles), -1)).clip(0, 1).astype(dtype) for chance in chances)
-        best, summed = _sum_over_memory(plan, final, *memory, *choices, series)[..., : a.size * gamma.size]
+        best, summed = _sum_over_memory(plan, final, m, m_prior, *choices, series)[..., : a.size * gamma.size]
         cell_prior = (prior[first : first + step, None] + gamma_prior).ravel()
         evidence = np.logaddexp(evidence, log_evidence(summed, cell_prior, axis=1))
         best = best.reshape(len(people), a.size, gamma.size)

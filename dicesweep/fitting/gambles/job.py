@@ -20,7 +20,7 @@ from dicesweep.trials.gambles import Choices
 MOST_CELLS = 2e12  # grid cells × people of 33 trials: about half an hour on one core
 SIDE_POINTS, NESTED_POINTS = 21, 11
 NESTED_WEIGHT = Axis(0.25, 0.75, 0.5)  # the range of w for the nested test, unless --weight gives one
-STARTS = {"R": 3, "Q": 8}  # Q has a peak in every period of γ
+STARTS = {"R": 3, "Q": 12}  # Q has a peak in every period of γ
 FITTED = "fitted"
 
 

@@ -14,7 +14,7 @@ from dicesweep.models.dice.evidence import DICE, finished_dice, imagined_evidenc
 from dicesweep.observer import Floats, Ints
 
 HIT, MISS = 1 / 6, 5 / 6
-Limits = tuple[int, int, int, int]
+Limits = tuple[int, ...]  # of each die
 
 
 @inlined
@@ -46,7 +46,7 @@ def _gain(G: Floats, limits: tuple[int, ...], S: float, M: float, alpha: Lanes, 
     """g(S, M) of the unthrown dice, which have these `limits`."""
 
 
-@overload(_gain, strict=False)
+@overload(_gain, strict=False)  # type: ignore[untyped-decorator]
 def _compile_gain(G: Any, limits: Any, S: Any, M: Any, alpha: Any, V: Any) -> Any:
     """Recursion on the length of `limits` ends at compile time, which numba's cache needs."""
     if len(limits) == 0:

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from dicesweep.jit import kernel
-from dicesweep.observer import Floats, Ints
+from dicesweep.observer import Floats, Ints, Whole
 
 DICE, FACES = 4, 6
 # Past this ratio the unthrown dice (L = 1 each) count for nothing, and only ratios between
@@ -62,7 +62,7 @@ def log_ratio(log_G: Floats, counts: Ints) -> float:
 
 
 @kernel
-def finished_dice(log_G: Floats, seen: Ints, die: int, log_L: float) -> tuple[float, float, float]:
+def finished_dice(log_G: Floats, seen: Ints, die: Whole, log_L: float) -> tuple[float, float, float]:
     """S and M of the dice before `die`, and the log of the scale that they were divided by.
 
     The scale is 1 unless one of them, or `log_L`, passes LOG_CERTAIN.
@@ -78,7 +78,7 @@ def finished_dice(log_G: Floats, seen: Ints, die: int, log_L: float) -> tuple[fl
 
 
 @kernel
-def imagined_evidence(log_G: Floats, counts: Ints, depth: int, log_scale: float) -> Floats:
+def imagined_evidence(log_G: Floats, counts: Ints, depth: Whole, log_scale: float) -> Floats:
     """E[f, h, m] = G / 6 of face f after h more hits and m more misses, scaled."""
     n, E = 0, np.zeros((FACES, depth + 1, depth + 1))
     for c in counts:

@@ -19,7 +19,7 @@ from dicesweep.lanes import WIDTH, Lanes, load, store
 from dicesweep.models.dice.evidence import DICE, FACES, finished_dice, imagined_evidence, log_ratio
 from dicesweep.models.dice.lattice import Lattice
 from dicesweep.models.dice.mesh import COLUMNS, KNOTS, ROWS, TOLERANCE
-from dicesweep.observer import Floats, Ints
+from dicesweep.observer import Floats, Ints, Whole
 
 ROW, DIE = (COLUMNS + 1) * WIDTH, (ROWS + 1) * (COLUMNS + 1) * WIDTH  # strides of the table
 BLOCK = (DICE - 1) * DIE  # g[die stopped on, row, column, α]; the last row, M = ∞, is 0
@@ -45,7 +45,7 @@ def state_ratios(states: Lattice, E: Floats) -> Floats:
 
 
 @kernel
-def _locate(L: Floats, S: float, M: float, die: int, cell: Ints, terms: Floats) -> None:
+def _locate(L: Floats, S: float, M: float, die: Whole, cell: Ints, terms: Floats) -> None:
     """What every α shares: each state's table cell, its place in it, min(M, L) and T."""
     for i in range(L.size):
         terms[2, i], terms[3, i] = min(M, L[i]), min(S + L[i] + (DICE - 1 - die), 1e30)
@@ -65,7 +65,7 @@ def _locate(L: Floats, S: float, M: float, die: int, cell: Ints, terms: Floats) 
 
 
 @inlined
-def _stop(g: Floats, die: int, cell: Ints, terms: Floats, i: int, alpha: Lanes) -> Lanes:
+def _stop(g: Floats, die: Whole, cell: Ints, terms: Floats, i: Whole, alpha: Lanes) -> Lanes:
     if die == DICE - 1:
         return alpha * 0.0 - terms[2, i]
     at = die * DIE + cell[i]
@@ -76,7 +76,7 @@ def _stop(g: Floats, die: int, cell: Ints, terms: Floats, i: int, alpha: Lanes) 
 
 
 @inlined
-def _after_throw(V: Floats, children: Ints, i: int) -> Lanes:
+def _after_throw(V: Floats, children: Ints, i: Whole) -> Lanes:
     left = load(V, children[i, 0]) + load(V, children[i, 1]) + load(V, children[i, 2])
     right = load(V, children[i, 3]) + load(V, children[i, 4]) + load(V, children[i, 5])
     return (left + right) * (1 / FACES)
@@ -84,7 +84,7 @@ def _after_throw(V: Floats, children: Ints, i: int) -> Lanes:
 
 @kernel
 def _sweep(
-    states: Lattice, cell: Ints, terms: Floats, die: int, alphas: Floats, g: Floats, V: Floats, low: int, high: int
+    states: Lattice, cell: Ints, terms: Floats, die: Whole, alphas: Floats, g: Floats, V: Floats, low: int, high: int
 ) -> None:
     """V = max(stop, continue) for the states from `high - 1` down to `low`."""
     alpha, children, slot = load(alphas, 0), states.children, states.slot
@@ -97,7 +97,7 @@ def _sweep(
 
 
 @kernel
-def gain_rows(states: Lattice, L: Floats, alphas: Floats, die: int, rows: Ints, later: Floats) -> Floats:
+def gain_rows(states: Lattice, L: Floats, alphas: Floats, die: Whole, rows: Ints, later: Floats) -> Floats:
     """The `rows` of g for `die`, from the `later` dice, in otherwise empty tables for WIDTH α.
 
     g is convex along a row, so the row is halved only where its middle leaves the chord.
@@ -135,7 +135,7 @@ def solve_die(
     L: Floats,
     S: float,
     M: float,
-    die: int,
+    die: Whole,
     wanted: Ints,
     rows: Ints,
     alphas: Floats,

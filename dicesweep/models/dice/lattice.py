@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from dicesweep.lanes import WIDTH
 from dicesweep.models.dice.evidence import FACES
-from dicesweep.observer import Flags, Floats, Ints
+from dicesweep.observer import Flags, Ints
 
 PLACES = 128 ** np.arange(FACES)  # six counts make one integer key
 # Tables treat a state as a stop when fair throws reach it with a smaller chance than this.
@@ -44,7 +44,7 @@ def _any_face_sorted(keys: Ints) -> Ints:
 
 def _hit_or_miss(keys: Ints) -> Ints:
     """Whichever face is loaded, one throw in six hits it."""
-    return keys[:, None] + PLACES.sum() * (np.arange(FACES) == 0)
+    return np.asarray(keys[:, None] + PLACES.sum() * (np.arange(FACES) == 0))
 
 
 STEPS: dict[str, Callable[[Ints], Ints]] = {"faces": _any_face, "sorted": _any_face_sorted, "hit-miss": _hit_or_miss}
@@ -55,18 +55,18 @@ def lattice(kind: str, depth: int, negligible: float = 0.0) -> Lattice:
     """All states within `depth` throws. Those rarer than `negligible` have no children."""
     levels: list[Ints] = [np.zeros(1, np.int64)]
     links: list[tuple[Flags, Ints]] = []
-    chance: Floats = np.ones(1)
+    chance: Any = np.ones(1)
     for _ in range(depth):
         inner = chance >= negligible
-        keys, child = np.unique(STEPS[kind](levels[-1][inner]).ravel(), return_inverse=True)
+        reached, child = np.unique(STEPS[kind](levels[-1][inner]).ravel(), return_inverse=True)
         chance = np.bincount(child, np.repeat(chance[inner], FACES) / FACES)
-        levels.append(keys)
+        levels.append(reached)
         links.append((inner, child.astype(np.int32).reshape(-1, FACES)))
     sizes = [level.size for level in levels]
     half, ends = max(sizes), np.cumsum(sizes)
     children = np.full((ends[-1], FACES), -1, np.int32)
-    for t, (inner, child) in enumerate(links):
-        children[ends[t] - sizes[t] : ends[t]][inner] = (child + (t + 1) % 2 * half) * WIDTH
+    for t, (inner, after) in enumerate(links):
+        children[ends[t] - sizes[t] : ends[t]][inner] = (after + (t + 1) % 2 * half) * WIDTH
     slot = np.concatenate([(np.arange(size) + t % 2 * half) * WIDTH for t, size in enumerate(sizes)])
     throws = np.repeat(np.arange(depth + 1), sizes)
     keys = np.concatenate(levels) + throws * 128**FACES
@@ -77,4 +77,4 @@ def lattice(kind: str, depth: int, negligible: float = 0.0) -> Lattice:
 def find(states: Lattice, counts: Ints) -> Ints:
     """The index of each row of face counts in a sorted lattice."""
     keys = np.sort(counts, axis=1)[:, ::-1] @ PLACES + counts.sum(axis=1) * 128**FACES
-    return np.searchsorted(states.keys, keys)
+    return np.asarray(np.searchsorted(states.keys, keys))

@@ -37,7 +37,7 @@ class Dice:
 
     def certainty(self, trials: Trials) -> Floats:
         log_L = log_ratios(self._log_G(trials), trials.seen)
-        return 1 / np.exp(log_L - log_L.max(axis=1, keepdims=True)).sum(axis=1)
+        return np.asarray(1 / np.exp(log_L - log_L.max(axis=1, keepdims=True)).sum(axis=1))
 
     def draw(self, rng: np.random.Generator, ratio: Floats, length: int) -> Draws:
         """Fresh dice for each round, one loaded on one face with p ~ U(1/6, 1)."""
@@ -50,7 +50,7 @@ class Dice:
 
     def choose(self, trials: Trials) -> Ints:
         """The likeliest die."""
-        return log_ratios(self._log_G(trials), trials.seen).argmax(axis=1)
+        return np.asarray(log_ratios(self._log_G(trials), trials.seen).argmax(axis=1))
 
     def _log_G(self, trials: Trials) -> Floats:
         return log_face_evidence(
@@ -58,7 +58,7 @@ class Dice:
         )
 
     def _throws_left(self, die: Ints, drawn: Ints) -> Ints:
-        return np.maximum(np.diagonal(self.limits)[die] - drawn, self.reserve)
+        return np.asarray(np.maximum(np.diagonal(self.limits)[die] - drawn, self.reserve))
 
 
 @dataclass(frozen=True, kw_only=True)
