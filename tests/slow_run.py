@@ -69,8 +69,8 @@ def slow_fit(folder, seconds, **options):
 
 def finish(process, code=0, seconds=200):
     told = process.communicate(timeout=seconds)[1]
-    assert process.returncode == code, told
-    assert "Traceback" not in told
+    assert process.returncode == code, (process.returncode, told)
+    assert "Traceback" not in told, told
     return told
 
 

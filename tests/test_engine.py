@@ -140,6 +140,16 @@ def test_a_faulty_observer_is_explained(fit, beads, x, reason):
     assert fit(beads[:6], model=x, **BEADS).estimates["reason"].str.contains(reason).all()
 
 
+def test_a_changed_observer_is_another_run(fit, beads, tmp_path):
+    def shifted(by):
+        return lambda trials, alphas: Beads(cap=20).rewards(trials, alphas).x + by
+
+    fit(beads[:12], tmp_path, model=shifted(0.01), **BEADS)
+    fit(beads[:12], tmp_path, model=shifted(0.01), **BEADS)
+    with pytest.raises(dicesweep.InputError, match="differs in: own observer"):
+        fit(beads[:12], tmp_path, model=shifted(0.02), **BEADS)
+
+
 def test_a_stored_run_of_format_1_opens_whole(tmp_path):
     shutil.copytree(DATA / "run-format-1", tmp_path, dirs_exist_ok=True)
     run = dicesweep.Run(tmp_path)

@@ -81,7 +81,8 @@ def sensitivity(data: Any, out: Any = None, **options: Any) -> Run:
 
 def describe(study: Study, models: Sequence[Any]) -> dict[str, Any]:
     """What run.json holds about a profile fit."""
-    return {
+    own = [plan.fingerprint(model, study) for model in models if type(model) not in plan.OUR_OBSERVERS]
+    return ({"fingerprints": own} if own else {}) | {
         "keys": study.keys,
         "simulated": bool(study.people["participant"].str.startswith("simulated-").all()),
         "observers": {m.name: {k: getattr(m, k) for k in ("limits", "steps") if hasattr(m, k)} for m in models},

@@ -6,13 +6,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
 import pandas as pd
 import pyarrow as pa
-from dask.tokenize import tokenize
 
 import dicesweep
 from dicesweep.console import say
@@ -86,16 +84,12 @@ def _write_report(store: Store, *, shareable: bool = False) -> None:
 
 
 def _plain(value: Any) -> Any:
-    """A setting as JSON. A user's observer is named with a digest of its state and its code."""
+    """A setting as JSON."""
     if isinstance(value, Span):
         return f"{value.low!r}:{value.high!r}"
     if isinstance(value, tuple):
         return [_plain(item) for item in value]
-    if not hasattr(value, "rewards"):
-        return value
-    module = sys.modules[getattr(value, "function", value).__module__]
-    file = None if module.__name__ == "__main__" else getattr(module, "__file__", None)
-    return f"{value.name} ({tokenize(Path(file).read_bytes() if file else None, value)[:16]})"
+    return value.name if hasattr(value, "rewards") else value
 
 
 class Pipeline:
@@ -121,10 +115,11 @@ class Pipeline:
     ) -> Run:
         store, settings = self.store, self.settings
         chosen = [name for name in OPTIONS[self.command] if name not in (*ENGINE, *IN_THE_DIGEST)]
+        own = {"own observer": details.pop("fingerprints")} if "fingerprints" in details else {}
         identity = {
             "command": self.command,
             "data": digest,
-            "settings": {n: _plain(getattr(settings, n)) for n in chosen},
+            "settings": {n: _plain(getattr(settings, n)) for n in chosen} | own,
         }
         if store.admit(identity, overwrite=settings.overwrite):
             say(f"{store.name} already holds this run, finished. Nothing was changed.")

@@ -1,16 +1,21 @@
 """From settings and a study to observers and work for the engine."""
 
+import hashlib
+import inspect
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from dicesweep.errors import InputError
+from dicesweep.fitting import solving
+from dicesweep.fitting.decisions import decisions
 from dicesweep.fitting.profile import ProfileJob, Unit
 from dicesweep.fitting.replay import Replay, common_sequences
 from dicesweep.fitting.rivals import PARAMETERS
 from dicesweep.models.colours import Beads, Box
-from dicesweep.models.dice.observers import dice_observer
+from dicesweep.models.dice.observers import EnumeratedDice, TabulatedDice, dice_observer
 from dicesweep.settings import Settings
 from dicesweep.sweep.job import Work
 from dicesweep.trials.dice import DICE
@@ -19,6 +24,8 @@ from dicesweep.trials.study import Study
 
 REPLAYED_FITS = 120
 THESIS_LONGEST = 20
+OUR_OBSERVERS = (Beads, Box, EnumeratedDice, TabulatedDice)
+PROBE_TRIALS, PROBE_ALPHAS = 50, np.array([1e-4, 0.003, 0.1])
 
 
 def observers(settings: Settings) -> list[Any]:
@@ -41,6 +48,18 @@ def one_observer(settings: Settings) -> Any:
     if more:
         raise InputError("This command takes one --model.")
     return observer
+
+
+def fingerprint(observer: Any, study: Study) -> str:
+    """Changes with a user's observer, by its code and by its answers, so that stale fits are never kept."""
+    digest = hashlib.sha256()
+    for code in (*vars(type(observer)).values(), getattr(observer, "function", None)):
+        with suppress(OSError, TypeError):  # not a function, or one with no source
+            digest.update(inspect.getsource(code).encode())
+    trials = decisions(study.samples.take(np.arange(min(study.fit.size, PROBE_TRIALS))), study.rules)
+    with suppress(Exception):  # the sweep reports it, person by person
+        digest.update(solving.solve_here(observer, trials, PROBE_ALPHAS).x.astype(np.float32).tobytes())
+    return digest.hexdigest()[:16]
 
 
 def within_reach(study: Study, models: Sequence[Any], settings: Settings) -> Study:

@@ -12,6 +12,7 @@ from typing import Any
 import dask
 import dask_jobqueue
 from distributed import Security
+from distributed.core import Status
 
 from dicesweep.console import say
 from dicesweep.errors import InputError, RunError
@@ -22,6 +23,7 @@ PROLOGUE = [
     "export NUMBA_CACHE_DIR=$(mktemp -d)",  # numba's cache is unsafe on a shared file system
     "trap 'rm -rf \"$NUMBA_CACHE_DIR\"' EXIT",
 ]
+KEY_FILES = ("_job_ca_file", "_job_cert", "_job_key")
 WORKER_ARGUMENTS = ["--no-dashboard", "--dashboard-address", "127.0.0.1:0", "--no-nanny"]
 
 
@@ -48,17 +50,24 @@ def start(system: str, workers: int, options: dict[str, Any], stack: ExitStack) 
         cluster = kind(**options)
     except (OSError, TypeError, ValueError) as problem:
         raise InputError(f"{system} cannot start with these cluster-options: {problem}") from None
+    for key_file in (value for name, value in vars(cluster).items() if name in KEY_FILES):
+        stack.callback(key_file.close)  # Dask would try to delete it at exit, after its folder
     stack.callback(cluster.close)
     client, port = open_client(cluster, stack), cluster.scheduler.http_server.port
     login = f"{getpass.getuser()}@{socket.gethostname()}"
     say(f"To see the dashboard from your own computer: ssh -N -L {port}:127.0.0.1:{port} {login}")
 
-    def scale(wanted: int) -> None:
-        """Dask submits again, when asked, any job that has ended."""
+    async def submit_missing(wanted: int) -> None:
+        """Replaces any job that has ended. `scale` alone would hide a refusal in its own task."""
         cluster.scale(wanted)
+        await cluster._correct_state()
+
+    def scale(wanted: int) -> None:
         try:
-            cluster.sync(cluster._correct_state)
+            cluster.sync(submit_missing, wanted)
         except RuntimeError as problem:
+            for job in cluster.workers.values():
+                job.status = Status.failed  # or Dask would refuse to close
             raise RunError(f"{system} refused the job: {str(problem).rpartition('stderr:')[2].strip()}") from None
 
     def explain() -> str:

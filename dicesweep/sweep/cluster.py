@@ -2,6 +2,7 @@
 
 import logging
 import math
+import signal
 import time
 import warnings
 from collections.abc import Callable, Iterator
@@ -33,6 +34,7 @@ BATCH_SYSTEMS = {
 }
 DASHBOARD = "127.0.0.1:8787"  # Dask takes a free port if this one is in use
 WORTH_A_WORKER = 20.0  # seconds of work left, when scaling adaptively
+PATIENCE = 15.0  # seconds with no worker before the user is told why
 RESUME = "Finished fits are kept, and the same command goes on from there."
 
 
@@ -45,6 +47,7 @@ class Connection:
     explain: Callable[[], str] = lambda: "Start workers for this scheduler."
     adaptive: bool = False
     wait: float = math.inf
+    patience: float = PATIENCE
     checked: set[str] = field(default_factory=set)
     last_worker: float = field(default_factory=time.monotonic)
 
@@ -55,10 +58,14 @@ class Connection:
             self.scale(wanted if self.adaptive else self.planned)
             threads = self.client.nthreads()
             self.check_versions(set(threads) - self.checked)
+        idle = time.monotonic() - self.last_worker
         if threads:
-            self.last_worker = time.monotonic()
-        elif time.monotonic() - self.last_worker > self.wait:
+            self.last_worker, self.patience = time.monotonic(), PATIENCE
+        elif idle > self.wait:
             raise RunError(f"No worker for {self.wait:g} s (--wait). {self.explain()}\n{RESUME}")
+        elif idle > self.patience:
+            say(f"Waiting up to {self.wait:g} s (--wait) for a worker. {self.explain()}")
+            self.patience *= 4
         return int(sum(threads.values()))
 
     def check_versions(self, workers: set[str], *, scheduler: bool = False) -> None:
@@ -164,18 +171,24 @@ def _local(workers: int, stack: ExitStack) -> Connection:
 
 
 def _starter(module: str, extra: str) -> Callable[..., Connection]:
+    on_ctrl_c = signal.getsignal(signal.SIGINT)
     try:
         return cast(Callable[..., Connection], import_module(f"dicesweep.sweep.{module}").start)
     except ModuleNotFoundError as problem:
         raise InputError(
             f"This cluster needs {problem.name}. In dicesweep's folder, run: pip install '.[{extra}]'"
         ) from None
+    finally:
+        if signal.getsignal(signal.SIGINT) is not on_ctrl_c:  # on import, dask-jobqueue makes Ctrl-C exit 0
+            signal.signal(signal.SIGINT, on_ctrl_c)
 
 
 @contextmanager
 def _quiet() -> Iterator[None]:
     """Dask's logs tell of troubles that it overcomes; the rest reach the user as our errors."""
-    loggers = [logging.getLogger(name) for name in ("distributed", "tornado", "bokeh", "dask_jobqueue", "kr8s")]
+    loggers = [
+        logging.getLogger(name) for name in ("distributed", "tornado.application", "bokeh", "dask_jobqueue", "kr8s")
+    ]
     levels = [logger.level for logger in loggers]
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="distributed")

@@ -36,7 +36,8 @@ def manifest(name: str, namespace: str, workers: int, options: dict[str, Any]) -
             "volumeMounts": [{"name": "keys", "mountPath": "/keys", "readOnly": True}],
         }
         if role == "scheduler":
-            container["readinessProbe"] = {"tcpSocket": {"port": PORT}, "periodSeconds": 1}
+            container["ports"] = [{"name": "tcp-comm", "containerPort": PORT, "protocol": "TCP"}]
+            container["readinessProbe"] = {"tcpSocket": {"port": "tcp-comm"}, "periodSeconds": 1}
         fixed = {"containers": [container], "volumes": [{"name": "keys", "secret": {"secretName": name}}]}
         usual = {"automountServiceAccountToken": False, "terminationGracePeriodSeconds": 2}
         return {**usual, **options.get("pod", {}), **fixed}
@@ -62,7 +63,7 @@ def manifest(name: str, namespace: str, workers: int, options: dict[str, Any]) -
                 "service": {
                     "type": "ClusterIP",
                     "selector": {"dask.org/cluster-name": name, "dask.org/component": "scheduler"},
-                    "ports": [{"name": "tcp-comm", "protocol": "TCP", "port": PORT, "targetPort": PORT}],
+                    "ports": [{"name": "tcp-comm", "protocol": "TCP", "port": PORT, "targetPort": "tcp-comm"}],
                 },
             },
         },

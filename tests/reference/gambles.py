@@ -58,7 +58,7 @@ def take_probabilities(h_w: Array, h_l: Array, gamma: Value) -> tuple[Array, Arr
         s0 * g + s1 * (z_w * (s + t) + x_w * (t - s) + g * t),
         (s0 - s1 * s) * (z_l + x_l - g) + s1 * g * (s + t),
     )
-    plan = sum((p + q) ** 2 for p, q in zip(win, loss)) / 4
+    plan = sum((p + q) ** 2 for p, q in zip(win, loss, strict=True)) / 4
     return plan, sum(p**2 for p in win) / 2, sum(q**2 for q in loss) / 2
 
 

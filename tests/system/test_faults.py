@@ -29,12 +29,16 @@ def test_the_client_killed_at_twenty_random_moments(tmp_path):
 
 
 def test_a_worker_killed(tmp_path):
-    with scheduler() as (_, address, _), worker(address) as victim, worker(address):
-        with slow_fit(tmp_path, 12, cluster=address) as process:
-            wait_for(lambda: len(commits(tmp_path)) > 2)
-            assert "State              running" in dicesweep.status(tmp_path)
-            victim.kill()
-            finish(process)
+    with (
+        scheduler() as (_, address, _),
+        worker(address) as victim,
+        worker(address),
+        slow_fit(tmp_path, 12, cluster=address) as process,
+    ):
+        wait_for(lambda: len(commits(tmp_path)) > 2)
+        assert "State              running" in dicesweep.status(tmp_path)
+        victim.kill()
+        finish(process)
     assert_whole(tmp_path)
 
 
