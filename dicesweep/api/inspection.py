@@ -46,13 +46,13 @@ def check(data: Any, **options: Any) -> str:
 def _oddities(study: Study) -> Iterator[str]:
     samples, name, person = study.samples, study.trial_name, study.fits["participant"]
     trials, least = np.bincount(study.fit, minlength=len(person)), study.rules.forced * samples.lengths.shape[1]
-    usual = np.bincount(trials).argmax()
+    usual, totals = np.bincount(trials).argmax(), samples.totals
     people = {
         "No decisions": study.decisions() == 0,
-        f"An unfinished {name}, which counts as far as it went": study.per_fit(~samples.finished) > 0,
-        "Never sampled more than they had to": study.per_fit(samples.totals > least) == 0,
-        "Always sampled to the cap": study.per_fit(samples.totals == study.rules.cap) == 1,
-        f"A {name} of over {LONG_TRIAL} samples": study.per_fit(samples.totals > LONG_TRIAL) > 0,
+        f"An unfinished {name}, which counts as far as it went": study.sums(~samples.finished) > 0,
+        "Never sampled more than they had to": (study.sums(totals > least) == 0) & (trials > 0),
+        "Always sampled to the cap": study.sums(totals == study.rules.cap) == np.maximum(trials, 1),
+        f"A {name} of over {LONG_TRIAL} samples": study.sums(totals > LONG_TRIAL) > 0,
         f"Not the usual {usual} {name}s": trials != usual,
     }
     for text, fits in people.items():

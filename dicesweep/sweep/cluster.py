@@ -35,6 +35,7 @@ BATCH_SYSTEMS = {
 DASHBOARD = "127.0.0.1:8787"  # Dask takes a free port if this one is in use
 WORTH_A_WORKER = 20.0  # seconds of work left, when scaling adaptively
 PATIENCE = 15.0  # seconds with no worker before the user is told why
+NOISY = ("distributed", "tornado.application", "bokeh", "dask_jobqueue", "kr8s")
 RESUME = "Finished fits are kept, and the same command goes on from there."
 
 
@@ -186,9 +187,7 @@ def _starter(module: str, extra: str) -> Callable[..., Connection]:
 @contextmanager
 def _quiet() -> Iterator[None]:
     """Dask's logs tell of troubles that it overcomes; the rest reach the user as our errors."""
-    loggers = [
-        logging.getLogger(name) for name in ("distributed", "tornado.application", "bokeh", "dask_jobqueue", "kr8s")
-    ]
+    loggers = [logging.getLogger(name) for name in NOISY]
     levels = [logger.level for logger in loggers]
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="distributed")

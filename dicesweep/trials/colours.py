@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from dicesweep.errors import InputError
 from dicesweep.observer import Flags, Floats, Ints
 from dicesweep.settings import MOST_SAMPLES, Settings
-from dicesweep.trials.column import Column, first_rows, fold, to_number
+from dicesweep.trials.column import Column, fold, starts_of, to_number
 from dicesweep.trials.files import read_sheet
 from dicesweep.trials.formats import column_name
 from dicesweep.trials.layout import (
@@ -19,10 +19,9 @@ from dicesweep.trials.layout import (
     flag_too_long,
     labelled,
     ranks,
-    starts_of,
     trial_numbers,
 )
-from dicesweep.trials.samples import Samples, own_colours, spans
+from dicesweep.trials.samples import Samples, own_colours, run_sums, spans
 from dicesweep.trials.sheet import Sheet, some
 
 DRAW_COLUMNS = ("colour", "color", "bead")
@@ -46,7 +45,7 @@ def read_colours(sheet: Sheet, settings: Settings) -> Layout:
     else:
         colours, lengths = _read_letters(sheet, "seen")
         sheet, trial = _numbered(sheet), np.arange(len(sheet))
-    trials = sheet.take(first_rows(trial))
+    trials = sheet.firsts(trial)
     finished = np.ones(len(trials), bool)
     if "choice" in sheet:
         finished = ~sheet["choice"].labels().last_filled(trial, len(trials)).blank
@@ -89,9 +88,9 @@ def _read_letters(sheet: Sheet, name: str) -> tuple[Column, Ints]:
             f"{sheet.files.texts[0]}: '{name}' is stored as numbers, which lose leading zeros and late digits. "
             "Store it as text, or use letters for the colours."
         )
-    lengths = sizes[column.codes]
-    order = spans((np.cumsum(sizes) - sizes)[column.codes], lengths)
-    return Column(recode[letters][order], np.array([chr(code) for code in alphabet], object)), lengths
+    samples = pa.LargeListArray.from_arrays(np.r_[0, np.cumsum(sizes)], recode[letters]).take(column.codes)
+    names = np.array([chr(code) for code in alphabet], object)
+    return Column(samples.values.to_numpy(), names), sizes.take(column.codes)
 
 
 def _read_draws(sheet: Sheet, name: str, settings: Settings) -> tuple[Sheet, Ints, Column, Ints]:
@@ -174,26 +173,20 @@ def _share(text: str) -> str:
     return str(max(parts) / 100) if len(parts) == 2 and sum(parts) == 100 else text
 
 
-def _sums(values: Flags, lengths: Ints) -> Ints:
-    totals, filled = np.zeros(lengths.size, np.int64), lengths > 0
-    totals[filled] = np.add.reduceat(values, (np.cumsum(lengths) - lengths)[filled], dtype=np.int32)
-    return totals
-
-
 def _symbols(trials: Sheet, colours: Column, lengths: Ints, settings: Settings) -> Ints:
     """Each sample as 0 for the trial's first colour and 1 for the other, or as the observer's own."""
     if letters := own_colours(settings):
         index = {letter: k for k, letter in enumerate(letters)}
         symbols = np.array([index.get(text, -1) for text in colours.texts], np.int8)[colours.codes]
-        trials.flag(_sums(symbols < 0, lengths) > 0, f"the observer knows only the colours {some(letters)}.")
+        trials.flag(run_sums(symbols < 0, lengths) > 0, f"the observer knows only the colours {some(letters)}.")
         return symbols
     filled, starts, codes = lengths > 0, (np.cumsum(lengths) - lengths)[lengths > 0], colours.codes
     if colours.texts.size > 2:
         low, high = (np.repeat(end.reduceat(codes, starts), lengths[filled]) for end in (np.minimum, np.maximum))
-        third = _sums((codes != low) & (codes != high), lengths) > 0
+        third = run_sums((codes != low) & (codes != high), lengths) > 0
         trials.flag(third, "this trial has more than two colours. Correct it, with one letter for each sample.")
         pair = colours.used()[:2]
-        main = _sums(colours.test(set(pair).__contains__), lengths)
+        main = run_sums(colours.test(set(pair).__contains__), lengths)
         if main.sum() >= MAIN_PAIR * codes.size:
             slip = ~third & (main > 0) & (main < lengths)
             trials.flag(slip, f"this trial mixes the study's colours, {some(pair)}, with another. Correct it.")
@@ -216,7 +209,7 @@ def _flag_impossible(
     )
     if settings.task != "box" or own_colours(settings):
         return
-    N, other = settings.boxes, _sums(symbols > 0, lengths)
+    N, other = settings.boxes, run_sums(symbols > 0, lengths)
     most, fewest, told = np.maximum(other, lengths - other), np.minimum(other, lengths - other), np.round(ratio * N)
     uneven = (np.abs(ratio - told / N) > 0.0051) | (2 * told == N)
     trials.flag(uneven, lambda i: f"a ratio of {ratio[i]} is no whole majority of {N} boxes. Correct it, or --boxes.")

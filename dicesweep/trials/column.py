@@ -44,14 +44,38 @@ def number_rows(*codes: Ints) -> Ints:
     for column in codes:
         span = int(column.max(initial=0)) + 1
         if size * span > 2**62:
-            key, size = pd.factorize(key)[0], key.size
-        key, size = key * span + column, size * span
-    return pd.factorize(key)[0]
+            key, size = _numbered(key), key.size
+        key *= span
+        key += column
+        size *= span
+    return _numbered(key)
+
+
+def _numbered(key: Ints) -> Any:
+    """Rows that are in order already, as most are, need no hash table."""
+    if (key[1:] < key[:-1]).any():
+        return pd.factorize(key)[0]
+    changes = np.flatnonzero(starts_of(key))
+    return (
+        np.arange(key.size)
+        if changes.size == key.size
+        else np.arange(changes.size).repeat(np.diff(changes, append=key.size))
+    )
+
+
+def starts_of(*keys: Ints) -> Flags:
+    """Where any of the sorted `keys` changes."""
+    new: Flags = np.zeros(keys[0].size, bool)
+    new[:1] = True
+    for key in keys:
+        new[1:] |= key[1:] != key[:-1]
+    return new
 
 
 def first_rows(numbers: Ints) -> Ints:
     """The first row of each number that `number_rows` gave."""
-    return np.flatnonzero(np.diff(np.maximum.accumulate(numbers), prepend=-1))
+    ordered = (numbers[1:] >= numbers[:-1]).all()
+    return np.flatnonzero(starts_of(numbers if ordered else np.maximum.accumulate(numbers)))
 
 
 class Column(NamedTuple):
@@ -78,24 +102,29 @@ class Column(NamedTuple):
 
     @property
     def blank(self) -> Flags:
-        return np.asarray(self.texts == "")[self.codes]
+        return self._spread(self.texts == "")
 
     @property
     def missing(self) -> Flags:
         return self.test(lambda text: text.lower() in MISSING)
 
     def test(self, check: Callable[[str], Any]) -> Flags:
-        return np.array([bool(check(text)) for text in self.texts], bool)[self.codes]
+        return self._spread(np.array([bool(check(text)) for text in self.texts], bool))
+
+    def _spread(self, of_texts: Flags) -> Flags:
+        return of_texts.take(self.codes) if of_texts.any() else np.zeros(self.codes.size, bool)
 
     def map(self, change: Callable[[Any], str]) -> Self:
         recode, texts = pd.factorize(np.array([change(text) for text in self.texts], object))
-        return self._replace(codes=recode[self.codes], texts=np.asarray(texts, object))
+        return self._replace(
+            codes=self.codes if texts.size == recode.size else recode.take(self.codes), texts=np.asarray(texts, object)
+        )
 
     def take(self, rows: Ints | Flags | slice) -> Self:
         return self._replace(codes=self.codes[rows])
 
     def numbers(self) -> Floats:
-        return np.array([to_number(text) for text in self.texts], float)[self.codes]
+        return np.array([to_number(text) for text in self.texts], float).take(self.codes)
 
     def used(self) -> Texts:
         """The texts that some row holds, the commonest first."""
@@ -111,8 +140,9 @@ class Column(NamedTuple):
 
     def identifiers(self) -> Self:
         """Identifiers stay as typed, unless a program saved every one of them as 3.0."""
-        floats = all(re.fullmatch(r"(\d+[.,]0+)?", text) for text in self.used())
-        return self.map(lambda text: re.sub(r"[.,]0+$", "", text) if floats else unicodedata.normalize("NFC", text))
+        if all(re.fullmatch(r"(\d+[.,]0+)?", text) for text in self.used()):
+            return self.map(lambda text: re.sub(r"[.,]0+$", "", text))
+        return self if "".join(self.texts).isascii() else self.map(lambda text: unicodedata.normalize("NFC", text))
 
     def last_filled(self, owner: Ints, owners: int) -> Self:
         """For each owner, the last of its cells that is not blank."""

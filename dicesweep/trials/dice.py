@@ -7,7 +7,7 @@ import numpy as np
 from dicesweep.errors import InputError
 from dicesweep.observer import Ints
 from dicesweep.settings import MOST_SAMPLES, Settings
-from dicesweep.trials.column import Column, first_rows, number_rows
+from dicesweep.trials.column import Column, first_rows, number_rows, starts_of
 from dicesweep.trials.files import read_sheet
 from dicesweep.trials.layout import (
     Layout,
@@ -15,7 +15,6 @@ from dicesweep.trials.layout import (
     flag_repeated_people,
     flag_too_long,
     labelled,
-    starts_of,
     trial_numbers,
 )
 from dicesweep.trials.samples import Samples

@@ -5,6 +5,7 @@ import csv
 import io
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ from dicesweep.observer import Ints
 from dicesweep.trials.column import Column, to_text
 
 HEADER_WITHIN = 50  # rows
+TEXT = pa.dictionary(pa.int32(), pa.string())
 Known = Callable[[str], bool]  # whether a cell is the name of a column that we read
 CODED = re.compile(r"participant|face|throw|die|round|trial|ratio|draws?|win|loss|plan|final|correct")
 
@@ -46,17 +48,52 @@ def _below_header(columns: list[Column], rows: Ints, known: Known) -> Grid:
 
 
 def _trimmed(cells: Any) -> Column:
-    encoded = pc.utf8_trim_whitespace(cells).combine_chunks().dictionary_encode()
-    return Column(encoded.indices.to_numpy(), encoded.dictionary.to_numpy(zero_copy_only=False))
+    cells = cells.combine_chunks()
+    trimmed, codes = pc.utf8_trim_whitespace(cells.dictionary), cells.indices.to_numpy()
+    if trimmed != cells.dictionary:
+        merged = trimmed.dictionary_encode()
+        trimmed, codes = merged.dictionary, merged.indices.to_numpy()[codes]
+    return Column(codes, trimmed.to_numpy(zero_copy_only=False))
 
 
 def _split(line: str, delimiter: str) -> list[str]:
     return [cell.strip() for cell in next(csv.reader(io.StringIO(line, newline=""), delimiter=delimiter), [])]
 
 
+def _parse(data: bytes, delimiter: str, width: int) -> tuple[pa.Table, list[int]]:
+    """Every row in `width` columns of text, and the numbers of the rows that held more."""
+    names, ragged = [str(i) for i in range(width)], {}
+
+    def set_aside(row: Any) -> str:
+        ragged[row.number] = _split(row.text, delimiter)
+        return "skip"
+
+    def read(handler: Callable[[Any], str] | None) -> pa.Table:
+        return pyarrow.csv.read_csv(
+            pa.BufferReader(data),
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=handler is None, block_size=1 << 22),
+            pyarrow.csv.ParseOptions(
+                delimiter=delimiter,
+                newlines_in_values=b'"' in data,
+                ignore_empty_lines=False,
+                invalid_row_handler=handler,
+            ),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, TEXT), check_utf8=False),
+        )
+
+    with suppress(pa.ArrowInvalid):
+        return read(None), []
+    table = read(set_aside)  # titles, and typed rows that leave out their last cells; one thread can number them
+    late = pa.table([[cells[i] if i < len(cells) else "" for cells in ragged.values()] for i in range(width)], names)
+    even = np.setdiff1d(np.arange(1, len(table) + len(ragged) + 1), list(ragged), assume_unique=True)
+    table = pa.concat_tables([table, late.cast(table.schema)]).take(np.argsort(np.r_[even, list(ragged)]))
+    return table, [row for row, cells in ragged.items() if any(cells[width:])]
+
+
 def read_text(name: str, data: bytes, known: Known) -> Grid:
+    data = data.removeprefix(codecs.BOM_UTF8)
     try:
-        lines = data.decode("utf-8-sig")[:100_000].splitlines()[:HEADER_WITHIN]
+        lines = data.decode()[:100_000].splitlines()[:HEADER_WITHIN]
     except UnicodeDecodeError as problem:
         row = data.count(b"\n", 0, problem.start) + 1
         raise InputError(
@@ -66,28 +103,10 @@ def read_text(name: str, data: bytes, known: Known) -> Grid:
         raise InputError(f"{name} is empty.")
     splits = [(_split(line, delimiter), delimiter) for line in lines for delimiter in ",;\t"]
     header, delimiter = max(splits, key=lambda split: _header_score(split[0], known))
-    names, ragged = [str(i) for i in range(len(header))], {}
-
-    def set_aside(row: Any) -> str:
-        ragged[row.number] = _split(row.text, delimiter)
-        return "skip"
-
-    table = pyarrow.csv.read_csv(
-        pa.BufferReader(data.removeprefix(codecs.BOM_UTF8)),
-        pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=1 << 24),
-        pyarrow.csv.ParseOptions(
-            delimiter=delimiter, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=set_aside
-        ),
-        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
-    )
-    rows = np.arange(1, len(table) + len(ragged) + 1)
-    if ragged:  # hand-typed rows leave out their last empty cells
-        late = [[cells[i] if i < len(cells) else "" for cells in ragged.values()] for i in range(len(names))]
-        order = np.argsort(np.concatenate([np.setdiff1d(rows, list(ragged), True), list(ragged)]), kind="stable")
-        table = pa.concat_tables([table, pa.table(late, names)]).take(order)
+    table, long = _parse(data, delimiter, len(header))
+    rows = np.arange(1, len(table) + 1)
     grid = _below_header([_trimmed(cells) for cells in table.columns], rows, known)
-    long = [row for row, cells in ragged.items() if any(cells[len(names) :]) and row > rows.size - grid.rows.size]
-    if long:
+    if long := [row for row in long if row > rows.size - grid.rows.size]:
         raise InputError(
             f"{name}, row {', '.join(map(str, long))}: more cells than the header has names. "
             f"Put quotes around text or decimals that hold a '{delimiter}', or name the extra column."

@@ -35,14 +35,6 @@ def trial_numbers(sheet: Sheet, name: str, settings: Settings) -> Ints:
     return number_rows(sheet["participant"].codes, sheet[name].codes, *(sheet[by].labels().codes for by in settings.by))
 
 
-def starts_of(*keys: Ints) -> Flags:
-    """Where any of the sorted `keys` changes."""
-    new: Flags = np.arange(keys[0].size) == 0
-    for key in keys:
-        new[1:] |= key[1:] != key[:-1]
-    return new
-
-
 def flag_numbering(sheet: Sheet, name: str, rows: Ints, number: Ints, new_trial: Flags, new_run: Flags) -> None:
     """Flag repeats and gaps in the sample numbers of the ordered `rows`. A new run may start again."""
     before, first = np.roll(number, 1), min(number[number >= 0].min(initial=1), 1)

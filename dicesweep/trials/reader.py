@@ -65,7 +65,7 @@ def _misspelt(sheet: Sheet, settings: Settings) -> Iterator[str]:
 
 def _assemble(layout: Layout, persons: pd.DataFrame, trial_name: str, settings: Settings) -> Study:
     sheet, trial, samples = layout
-    size, trials = len(samples.lengths), sheet.take(first_rows(trial))
+    size, trials = len(samples.lengths), sheet.firsts(trial)
     correct = np.full(size, np.nan)
     if "correct" in sheet:
         answers = sheet.yes_or_no("correct", optional=True)
@@ -101,6 +101,8 @@ def _assemble(layout: Layout, persons: pd.DataFrame, trial_name: str, settings: 
     )
     if settings.exclude:
         study = study.without(excluded[order] != "", excluded[order])
+    if not settings.min_samples:
+        return study
     few = study.mean_samples() < settings.min_samples
     return study.without(few[study.fit], f"fewer than {settings.min_samples:g} samples on average")
 

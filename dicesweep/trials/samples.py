@@ -1,6 +1,6 @@
 """What was sampled in each round or trial, as plain arrays."""
 
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -13,6 +13,13 @@ def spans(starts: Ints, sizes: Ints) -> Ints:
     ends = np.cumsum(sizes, dtype=np.int64)
     indices: Ints = np.repeat(starts - ends + sizes, sizes)
     return indices + np.arange(indices.size)
+
+
+def run_sums(values: Floats | Ints | Flags, sizes: Ints) -> Any:
+    """The totals of consecutive runs of `values`, which may be empty."""
+    totals, filled = np.zeros(sizes.size, np.result_type(values, np.int64)), sizes > 0
+    totals[filled] = np.add.reduceat(values, (np.cumsum(sizes) - sizes)[filled], dtype=totals.dtype)
+    return totals
 
 
 class Rules(NamedTuple):

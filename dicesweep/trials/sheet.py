@@ -78,6 +78,10 @@ class Sheet:
         columns = {name: column.take(rows) for name, column in self.columns.items()}
         return replace(self, columns=columns, files=self.files.take(rows), rows=self.rows[rows])
 
+    def firsts(self, numbers: Ints) -> Self:
+        """The first row of each number that `number_rows` gave."""
+        return self if numbers[-1] == len(self) - 1 else self.take(first_rows(numbers))
+
     def assign(self, **columns: Column) -> Self:
         return replace(self, columns={**self.columns, **columns})
 
@@ -133,6 +137,8 @@ class Sheet:
     def flag_repeats(self, codes: Iterable[Ints], cause: str) -> Flags:
         """Flag each row whose `codes` an earlier row has; `cause` names that row as {}."""
         numbers = number_rows(*codes)
+        if numbers[-1] == len(self) - 1:
+            return np.zeros(len(self), bool)
         original = first_rows(numbers)[numbers]
         repeated: Flags = original != np.arange(len(self))
         self.flag(repeated, lambda i: cause.format(self.place(original[i], i)))

@@ -2,14 +2,14 @@
 
 import hashlib
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from dicesweep.observer import Flags, Floats, Ints
 from dicesweep.trials.column import Texts
-from dicesweep.trials.samples import Rules, Samples
+from dicesweep.trials.samples import Rules, Samples, run_sums
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,16 +32,20 @@ class Study:
 
     def per_fit(self, values: Floats | Ints | Flags) -> Floats:
         """The mean over each fit's trials, skipping NaN."""
-        known, size = ~np.isnan(values), len(self.fits)
-        count = np.bincount(self.fit[known], minlength=size)
-        return np.bincount(self.fit[known], values[known], size) / np.where(count, count, np.nan)
+        known = ~np.isnan(values)
+        count = self.sums(known)
+        return self.sums(np.where(known, values, 0)) / np.where(count, count, np.nan)
+
+    def sums(self, values: Floats | Ints | Flags) -> Any:
+        """The total over each fit's trials."""
+        return run_sums(values, np.diff(np.searchsorted(self.fit, np.arange(len(self.fits) + 1))))
 
     def mean_samples(self, values: Floats | Ints | Flags | None = None) -> Floats:
         """The mean of `values`, by default the number of samples, over finished trials."""
         return self.per_fit(np.where(self.samples.finished, self.samples.totals if values is None else values, np.nan))
 
     def decisions(self) -> Ints:
-        return np.bincount(self.fit, self.samples.decisions(self.rules), len(self.fits)).astype(np.int64)
+        return np.asarray(self.sums(self.samples.decisions(self.rules)))
 
     def without(self, trials: Flags, reason: str | Texts) -> Self:
         if not trials.any():

@@ -13,6 +13,7 @@ from dicesweep.models.gambles import pair_chances, take_chances
 from dicesweep.observer import Floats, Ints
 
 SINGLE_UP_TO = 150  # trials; float32 then keeps the log evidence well within 1e-4
+SIDE_BY_SIDE = 6  # values of m: enough sums to keep the core busy, and a table that fits its first cache
 AT_ONCE = 400_000  # cells × (people + gambles)
 
 
@@ -33,39 +34,42 @@ def _sum_over_memory(
 ) -> Floats:
     """max over m of ℓ, and log Σ prior(m) exp ℓ, as (2, people, cells), from chances [gamble, cell].
 
-    ℓ = Σ count × log P(pair), over a person's entries 4 × gamble + pair. m comes in fours.
+    ℓ = Σ count × log P(pair), over a person's entries 4 × gamble + pair. m comes in sixes.
     """
-    gambles, cells = plan.shape
-    row = m.size * WIDTH
-    out = np.empty((2, starts.size - 1, cells), plan.dtype)
-    spare = np.empty((4 * gambles + 1) * row + 64, plan.dtype)
-    table = spare[-spare.ctypes.data % 64 // spare.itemsize :]  # on a cache line; the last row holds one person's ℓ
-    own = 4 * gambles * row
+    (gambles, cells), people, row = plan.shape, starts.size - 1, SIDE_BY_SIDE * WIDTH
+    out = np.empty((2, people, cells), plan.dtype)
+    spare = np.empty(4 * gambles * row + people * m.size * WIDTH + 64, plan.dtype)
+    table = spare[-spare.ctypes.data % 64 // spare.itemsize :]  # on a cache line: log P of six m, then everyone's ℓ
     for first in range(0, cells, WIDTH):
-        for g in range(gambles):
-            p, f = load(plan, g * cells + first), load(final, g * cells + first)
-            for j in range(m.size):
-                for pair, chance in enumerate(pair_chances(p, f, m[j])):
-                    store(table, (4 * g + pair) * row + j * WIDTH, log(chance, series))
         zero = load(plan, first) * 0.0
-        for person in range(starts.size - 1):
-            best = top = zero - np.inf
-            for j in range(0, m.size, 4):
-                a = b = c = d = zero
+        for j in range(0, m.size, SIDE_BY_SIDE):
+            for g in range(gambles):
+                chances = load(plan, g * cells + first), load(final, g * cells + first)
+                for step in range(SIDE_BY_SIDE):
+                    for pair, chance in enumerate(pair_chances(*chances, m[j + step])):
+                        store(table, (4 * g + pair) * row + step * WIDTH, log(chance, series))
+            for person in range(people):
+                a = b = c = d = e = f = zero
                 for k in range(starts[person], starts[person + 1]):
-                    at, times = entry[np.uint64(k)] * row + j * WIDTH, count[np.uint64(k)]
+                    at, times = entry[np.uint64(k)] * row, count[np.uint64(k)]
                     a += load(table, at) * times
                     b += load(table, at + WIDTH) * times
                     c += load(table, at + 2 * WIDTH) * times
                     d += load(table, at + 3 * WIDTH) * times
-                for step, loglik in enumerate((a, b, c, d)):
-                    store(table, own + (j + step) * WIDTH, loglik + log_prior[j + step])
-                    best, top = max(best, loglik), max(top, loglik + log_prior[j + step])
-            total = zero
+                    e += load(table, at + 4 * WIDTH) * times
+                    f += load(table, at + 5 * WIDTH) * times
+                for step, loglik in enumerate((a, b, c, d, e, f)):
+                    store(table, 4 * gambles * row + (person * m.size + j + step) * WIDTH, loglik)
+        for person in range(people):
+            own, total = 4 * gambles * row + person * m.size * WIDTH, zero
+            best = top = zero - np.inf
             for j in range(m.size):
-                total += decay(load(table, own + j * WIDTH) - top, series)
+                loglik = load(table, own + j * WIDTH)
+                best, top = max(best, loglik), max(top, loglik + log_prior[j])
+            for j in range(m.size):
+                total += decay(load(table, own + j * WIDTH) + log_prior[j] - top, series)
             store(out, person * cells + first, best)
-            store(out, (starts.size - 1 + person) * cells + first, top + log(total, series))
+            store(out, (people + person) * cells + first, top + log(total, series))
     return out
 
 
@@ -91,8 +95,8 @@ def _grid_sum(grid: Grid, people: Sequence[Gambler], double: bool) -> GridSum:
     *outer, gamma, m = (axis.values(grid.points) for axis in grid.axes)
     *outer_prior, gamma_prior, m_prior = (axis.log_weights(grid.points) for axis in grid.axes)
     m, m_prior = (
-        np.pad(m, (0, -m.size % 4), "edge").astype(dtype),
-        np.r_[m_prior, [-np.inf] * (-m.size % 4)].astype(dtype),
+        np.pad(m, (0, -m.size % SIDE_BY_SIDE), "edge").astype(dtype),
+        np.r_[m_prior, [-np.inf] * (-m.size % SIDE_BY_SIDE)].astype(dtype),
     )
     settings = np.stack(np.meshgrid(*outer, indexing="ij")).reshape(3, -1)
     prior = np.sum(np.meshgrid(*outer_prior, indexing="ij"), axis=0).ravel()

@@ -1,0 +1,1 @@
+"""Speed and validation. Run each module from the repository's root: python -m benchmarks.kernels."""
