@@ -53,7 +53,7 @@ def one_observer(settings: Settings) -> Any:
 def fingerprint(observer: Any, study: Study) -> str:
     """Changes with a user's observer, by its code and by its answers, so that stale fits are never kept."""
     digest = hashlib.sha256()
-    for code in (*vars(type(observer)).values(), getattr(observer, "function", None)):
+    for code in (*vars(type(observer)).values(), getattr(observer, "function", observer)):
         with suppress(OSError, TypeError):  # not a function, or one with no source
             digest.update(inspect.getsource(code).encode())
     trials = decisions(study.samples.take(np.arange(min(study.fit.size, PROBE_TRIALS))), study.rules)

@@ -48,7 +48,7 @@ def number_rows(*codes: Ints) -> Ints:
         key *= span
         key += column
         size *= span
-    return _numbered(key)
+    return np.asarray(_numbered(key))
 
 
 def _numbered(key: Ints) -> Any:
@@ -87,7 +87,7 @@ class Column(NamedTuple):
     def of(cls, cells: Any) -> Self:
         codes, distinct = pd.factorize(pd.Series(cells))
         typed = any(isinstance(value, int | float | np.number) for value in distinct)
-        return cls(codes, np.array([*distinct, None], object), typed).map(to_text)
+        return cls(codes % (len(distinct) + 1), np.array([*distinct, None], object), typed).map(to_text)
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:

@@ -34,7 +34,7 @@ class Study:
         """The mean over each fit's trials, skipping NaN."""
         known = ~np.isnan(values)
         count = self.sums(known)
-        return self.sums(np.where(known, values, 0)) / np.where(count, count, np.nan)
+        return np.asarray(self.sums(np.where(known, values, 0)) / np.where(count, count, np.nan))
 
     def sums(self, values: Floats | Ints | Flags) -> Any:
         """The total over each fit's trials."""
