@@ -3,6 +3,7 @@
 import json
 import os
 import time
+from functools import partial
 
 import numpy as np
 from distributed import Client
@@ -12,7 +13,9 @@ from benchmarks import studies
 from benchmarks.measure import SCRATCH, command, duration, header, row, seconds
 from dicesweep.fitting.solving import shared_tables
 from dicesweep.models.dice.observers import dice_observer
+from dicesweep.settings import Settings
 from dicesweep.sweep import sharing, tiles
+from dicesweep.sweep.cluster import connect
 
 LOOPBACK = {"dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
 WORKERS = [n for n in (1, 2, 4, 8, 16) if n <= len(os.sched_getaffinity(0))]
@@ -29,11 +32,13 @@ def own_faces(people):
 def tables():
     header("Exact tables, 32 α: workers", "Time", "Faster by")
     wanted, times = shared_tables(dice_observer("exact"), np.geomspace(1e-5, 0.05, 32)), []
+
+    def build(client):
+        client.gather([client.get(*sharing.graph(part), sync=False) for part in wanted])
+
     for workers in WORKERS[:2]:
-        with Client(n_workers=workers, processes=False, worker_dashboard_address="127.0.0.1:0", **LOOPBACK) as client:
-            times.append(
-                seconds(lambda: client.gather([client.get(*sharing.graph(part), sync=False) for part in wanted]))
-            )
+        with connect(Settings(workers=workers), "") as connection:
+            times.append(seconds(partial(build, connection.client)))
         row(workers, duration(times[-1]), f"{times[0] / times[-1]:.2f}×")
 
 

@@ -12,7 +12,7 @@ from dicesweep.observer import Floats
 from dicesweep.sweep import cache
 from dicesweep.sweep.job import Shared
 
-Graph = dict[str, Any]
+Graph = dict[Any, Any]
 
 
 @dataclass(frozen=True)
@@ -43,9 +43,10 @@ def graph(shared: Shared) -> tuple[Graph, str]:
     tasks: Graph = {}
     total = None
     for stage in shared.stages:
-        parts = {f"tables-{uuid4().hex}": (_Step(function), total) for function in stage}
-        total = f"gather-tables-{uuid4().hex}"
-        tasks |= parts | {total: (_add, next(iter(parts.values()))[1], *parts)}
+        group, earlier = f"tables-{uuid4().hex}", total  # Dask hands the tasks of a group to whichever worker is free
+        tasks |= {(group, i): (_Step(function), earlier) for i, function in enumerate(stage)}
+        total = f"gather-{group}"
+        tasks[total] = (_add, earlier, *((group, i) for i in range(len(stage))))
     return tasks, str(total)
 
 

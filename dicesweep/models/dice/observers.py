@@ -19,7 +19,7 @@ from dicesweep.observer import Draws, Floats, Ints, Rewards, Stages, Trials
 # Row d: the limits of each die for a decision on die d. Table 4 is Table 2 with 30 steps.
 TABLE_2 = ((31, 5, 2, 2), (0, 20, 2, 2), (0, 0, 20, 2), (0, 0, 0, 20))
 TABLE_3 = ((10, 1, 1, 1), (0, 10, 1, 1), (0, 0, 10, 1), (0, 0, 0, 10))
-PARTS = 2
+PARTS = 8  # tasks for the table of one die and 16 α
 LONGEST_ENUMERATED = 10  # the futures of hit-miss grow as the eighth power of the horizon
 
 
