@@ -5,10 +5,11 @@ import pytest
 
 import dicesweep
 from dicesweep.trials import files
-from tests.helpers import BEADS, DATA
+from tests.helpers import BEADS, DATA, ROOT
 
 THROWS, TRIALS = "participant,die,throw,face\n", "participant,trial,seen\n"
-BOX = {"task": "box"}
+BOX, SEQUENCES = {"task": "box"}, {"sequences": ROOT / "docs" / "examples" / "sequences.csv"}
+WIDE = "participant,draws1,draws2,draws3,draws4,draws5,draws6\n"
 
 
 @pytest.mark.parametrize(
@@ -23,6 +24,7 @@ BOX = {"task": "box"}
         (THROWS + "a,1,1,2\na,1,1,3\n", {}, "row 3: this throw is also in row 2"),
         (THROWS + "a,1,1,2\na,1,3,3\n", {}, "row 3: .* the throw before it is missing"),
         (THROWS + "a,1,1,2\na,3,1,3\n", {}, "row 3: .* the die before it has no throw"),
+        (THROWS + "a,1,x,2\na,1,2,2\na,1,3,2\n", {}, r"^[^\n]*row 2: 'throw' is 'x'[^\n]*$"),
         (THROWS + ",1,1,2\n", {}, "row 2: 'participant' is empty"),
         ("participant,die,face\na,red,1\na,blue,2\na,red,3\n", {}, "row 4: .*limited dice task .* is not modelled"),
         ("participant,die,face\n" + "a,1,1\n" * 2001, {}, "more than 2,000 samples"),
@@ -48,6 +50,7 @@ BOX = {"task": "box"}
         (TRIALS + "a,1,A\n", {"task": "beads", "max_draws": 9}, "give --ratio"),
         (TRIALS + "a,1,AAAAABBBBB\n", BOX | {"boxes": 10}, "row 2: 5 of one colour and 5 of the other"),
         ("participant,ratio,seen\na,0.5,A\n", {"task": "beads", "max_draws": 9}, "row 2: 'ratio' is '0.5'"),
+        (WIDE + "a,1,x,1,1,1,99\n", BEADS | SEQUENCES, r"(?s)'draws2' is 'x'.*'draws6' is '99'"),
         (TRIALS, BOX, "has a header but no rows"),
         ("", BOX, "is empty"),
         ((TRIALS + "Zoë,1,A\n").encode("cp1252"), BOX, "row 2: this is not UTF-8 text. Save the file again"),

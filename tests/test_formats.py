@@ -181,6 +181,11 @@ def test_rows_in_any_order_and_columns_under_other_names():
     assert sorted(content(found)) == sorted(content(study(trials)))
 
 
+def test_a_note_below_the_trials_is_no_decision(tmp_path):
+    (tmp_path / "d.csv").write_text("participant,trial,seen\na,1,AB\na,2,\nExported in May\n")
+    assert study(tmp_path / "d.csv", **BEADS).decisions().tolist() == [4, 0]
+
+
 def test_spss_value_labels_name_the_groups(tmp_path):
     frame = pd.DataFrame({"participant": [1, 2], "group": [1, 2], "seen": ["AB", "A"]})
     pyreadstat.write_sav(frame, str(tmp_path / "d.sav"), variable_value_labels={"group": {1: "control", 2: "patient"}})

@@ -124,6 +124,8 @@ def _open(settings: Settings, run: str, stack: ExitStack) -> Connection:
             raise InputError("`client` must be an open distributed.Client that is not asynchronous.")
         return _given(settings.client)
     stack.enter_context(_quiet())
+    # Tasks of one name differ much in length, so idle workers must take over queued ones soon.
+    stack.enter_context(dask.config.set({"distributed.scheduler.work-stealing-interval": "30ms"}))
     kind, options = settings.cluster.lower(), dict(settings.cluster_options or {})
     if kind == "local":
         return _local(settings.workers or CPU_COUNT, stack)

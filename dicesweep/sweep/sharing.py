@@ -43,7 +43,7 @@ def graph(shared: Shared) -> tuple[Graph, str]:
     tasks: Graph = {}
     total = None
     for stage in shared.stages:
-        group, earlier = f"tables-{uuid4().hex}", total  # Dask hands the tasks of a group to whichever worker is free
+        group, earlier = f"tables-{uuid4().hex}", total
         tasks |= {(group, i): (_Step(function), earlier) for i, function in enumerate(stage)}
         total = f"gather-{group}"
         tasks[total] = (_add, earlier, *((group, i) for i in range(len(stage))))

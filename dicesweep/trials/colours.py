@@ -46,7 +46,7 @@ def read_colours(sheet: Sheet, settings: Settings) -> Layout:
         colours, lengths = _read_letters(sheet, "seen")
         sheet, trial = _numbered(sheet), np.arange(len(sheet))
     trials = sheet.firsts(trial)
-    finished = np.ones(len(trials), bool)
+    finished = (lengths > 0) | ~trials["trial"].blank  # a name alone in its row is a dropout or a note, not a stop
     if "choice" in sheet:
         finished = ~sheet["choice"].labels().last_filled(trial, len(trials)).blank
     ratio = _read_ratio(sheet, trial, settings)
@@ -114,6 +114,8 @@ def _read_counts(sheet: Sheet, settings: Settings) -> tuple[Sheet, Column, Ints]
     fixed = labelled(fixed, "trial")
     colours, sizes = _read_letters(fixed, next((name for name in ("sequence", "beads") if name in fixed), "seen"))
     fixed.flag_repeats([fixed["trial"].codes], "this trial is also in {}. Keep one row.")
+    fixed.flag_cells("trial", fixed["trial"].blank, "every sequence needs its trial. Fill it in.")
+    fixed.flag(sizes == 0, "this trial has no colours. Fill them in.")
     sheet.findings.raise_errors()
     labels = list(fixed["trial"].cells)
     if "draws" in sheet:
@@ -122,18 +124,26 @@ def _read_counts(sheet: Sheet, settings: Settings) -> tuple[Sheet, Column, Ints]
         sheet.flag_cells("trial", which < 0, f"--sequences has only the trials {some(labels)}.")
     else:
         flag_repeated_people(sheet, settings)
-        draws = Column.join([sheet[name] for name in _count_columns(sheet, labels)])
+        names = _count_columns(sheet, labels)
+        for name, size in zip(names, sizes, strict=True):
+            _counts(sheet, name, size)
+        sheet.findings.raise_errors()  # while each count is still under its own column's name
+        draws = Column.join([sheet[name] for name in names])
         row, which = np.divmod(np.arange(len(sheet) * len(labels)), len(labels))
         draws = draws.take(which * len(sheet) + row)
         sheet = sheet.take(row).assign(trial=fixed["trial"].take(which), draws=draws)
-    lengths = sheet.whole_numbers("draws", 0, 1e9, "a number of draws is a whole number.", optional=True)
-    rule = "--sequences has fewer colours for this trial. Correct the count, or add the rest."
-    sheet.flag_cells("draws", (lengths > sizes[which]) & (which >= 0), rule)
-    lengths = np.clip(lengths, 0, sizes[which])
+    lengths = np.clip(_counts(sheet, "draws", np.where(which < 0, np.inf, sizes[which])), 0, sizes[which])
     extra = {name: column.take(which) for name, column in fixed.columns.items() if name not in sheet}
     choice = sheet["choice"].cells if "choice" in sheet else "made"
     sheet = sheet.assign(**extra).assign(choice=Column.of(np.where(sheet["draws"].missing, "", choice)))
     return sheet, colours.take(spans((np.cumsum(sizes) - sizes)[which], lengths)), lengths
+
+
+def _counts(sheet: Sheet, name: str, available: Floats) -> Ints:
+    counts = sheet.whole_numbers(name, 0, 1e9, "a number of draws is a whole number.", optional=True)
+    rule = "--sequences has fewer colours for this trial. Correct the count, or add the rest."
+    sheet.flag_cells(name, counts > available, rule)
+    return counts
 
 
 def _count_columns(sheet: Sheet, labels: list[str]) -> list[str]:

@@ -65,7 +65,8 @@ def _read_throws(sheet: Sheet, settings: Settings) -> Layout:
 def _by_numbers(throws: Sheet, owner: Ints, die: Ints, number: Ints) -> tuple[Ints, Ints]:
     """The rows in order of die and throw, and the die of each."""
     usable = np.flatnonzero(die >= 0)
-    number = np.where(number < 0, np.roll(number, 1) + 1, number)  # a flagged cell keeps its place
+    if (number < 0).any():  # a flagged cell keeps its place
+        number = np.where(number < 0, np.where(starts_of(owner, die), 0, np.roll(number, 1) + 1), number)
     order = usable[np.argsort(((owner * DICE + die) << 31 | number)[usable], kind="stable")]
     skipped = die[order] - np.where(starts_of(owner[order]), -1, np.roll(die[order], 1)) > 1
     throws.flag_cells("die", order[skipped], "the die before it has no throw, and each needs one. Restore its rows.")
