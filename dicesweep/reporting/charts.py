@@ -44,13 +44,15 @@ def diagonal(plot: Any) -> None:
 
 
 def legend(plot: Any, series: Mapping[str, Sequence[Any]]) -> None:
-    """Below the plot, where it hides no data. A zero-width space keeps Bokeh from reading $$ as TeX."""
+    """Inside the frame, with room made for it. A zero-width space keeps Bokeh from reading $$ as TeX."""
     if len(series) > 1:
         items = [(name.replace("$$", "$\u200b$"), list(renderers)) for name, renderers in series.items()]
-        look: dict[str, Any] = {"ncols": 2 if max(map(len, series)) > 12 else 4, "padding": 2, "spacing": 8}
+        look: dict[str, Any] = {"ncols": 2, "padding": 3, "margin": 2, "spacing": 4, "label_text_font_size": "11px"}
         plot.add_layout(
-            Legend(items=items, click_policy="hide", location="top_left", border_line_alpha=0, **look), "below"
+            Legend(items=items, click_policy="hide", location="top_left", background_fill_alpha=0.7, **look)
         )
+        if hasattr(plot.y_range, "range_padding"):
+            plot.y_range.range_padding = 0.1 + 0.15 * len(series) / 2
 
 
 def _styled(rows: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame, str, str, str]]:
@@ -95,6 +97,7 @@ def histogram(title: str, x: str, rows: pd.DataFrame, *, logarithmic: bool = Fal
         for name, part in scaled.groupby(rows["series"], sort=False)
     ]
     plot, series = chart(title, x, "Share", x_axis_type="log" if logarithmic else "linear"), {}
+    plot.y_range.start = 0
     for name, part, colour, _, dash in _styled(pd.concat(steps)) if steps else ():
         outline = np.repeat(np.exp(edges) if logarithmic else edges, 2), np.r_[0, np.repeat(part["y"], 2), 0]
         series[name] = [plot.patch(*outline, color=colour, fill_alpha=0.15, line_dash=dash, line_width=2)]

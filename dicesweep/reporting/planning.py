@@ -90,7 +90,7 @@ def write_power(document: Document) -> None:
     document.bullets(_needed(rows) for _, rows in tested.groupby(["test", "rounds"]))
     plots = []
     for rounds, rows in table.groupby("rounds"):
-        plot = charts.chart(f"Rounds or trials a person: {rounds}", "People in both groups", "Power", y_range=(0, 1.02))
+        plot = charts.chart(f"Rounds or trials a person: {rounds}", "People in both groups", "Power", y_range=(0, 1.25))
         charts.rule(plot, WANTED_POWER)
         series = rows.assign(series=rows["test"].map(TESTS), x=rows["n_first"] + rows["n_second"], y=rows["power"])
         plots.append(charts.lines(plot, series))

@@ -35,7 +35,7 @@ def show(page, folder):
     page.goto((folder / "report.html").as_uri())
     page.wait_for_selector("body.drawn")
     assert not [url for url in requests if url.startswith("http")]
-    assert all(plot.bounding_box()["height"] > 300 for plot in page.locator("[id^=plot-]").all())
+    assert all(300 < plot.bounding_box()["height"] < 500 for plot in page.locator("[id^=plot-]").all())
 
 
 @pytest.mark.parametrize("keep", ["best", "all"])
