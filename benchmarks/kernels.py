@@ -28,7 +28,14 @@ ALPHAS = np.geomspace(1e-5, 0.05, 64)
 
 
 def faster(work, baseline, theirs, ours, target):
-    row(work, baseline, duration(theirs), duration(ours), f"{theirs / ours:.3g}×", f"{target}×")
+    row(
+        work,
+        baseline,
+        duration(theirs),
+        duration(ours),
+        f"{theirs / ours:,.{1 if theirs < 100 * ours else 0}f}×",
+        f"{target}×",
+    )
 
 
 def plain_rewards(trials):
@@ -86,7 +93,13 @@ def evidence():
     np.testing.assert_allclose(ours().log_evidence, blocked_numpy(gambles.counts(trials)), atol=1e-4)
     theirs = seconds(partial(direct, gambles.model_q_by_expm), 1, warm=False)
     faster("Evidence of Q, 100 people, 41⁴ points", "batched `expm`", theirs, seconds(ours), 25)
-    faster("The same", "blocked NumPy", seconds(partial(blocked_numpy, gambles.counts(trials)), 3), seconds(ours), 3)
+    faster(
+        "Evidence of Q, 100 people, 41⁴ points",
+        "blocked NumPy",
+        seconds(partial(blocked_numpy, gambles.counts(trials)), 3),
+        seconds(ours),
+        3,
+    )
 
 
 def blocked_numpy(choices, points=41):

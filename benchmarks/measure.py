@@ -1,6 +1,8 @@
 """Timing, peak memory and Markdown tables. These scripts need Linux, to pin cores."""
 
+import atexit
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -13,6 +15,7 @@ from typing import NamedTuple
 from threadpoolctl import threadpool_limits
 
 SCRATCH = Path(tempfile.mkdtemp(prefix="dicesweep-benchmarks-"))
+atexit.register(shutil.rmtree, SCRATCH, ignore_errors=True)
 os.environ["DICESWEEP_CACHE"] = str(SCRATCH / "cache")
 # Reports the peak of the largest process, without the memory that this one would pass on by forking.
 LAUNCHER = """

@@ -1,14 +1,19 @@
 """Rivals, extra terms, evidence, pooling and the table of people."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
 from numpy.testing import assert_allclose
 from scipy.special import betaln, log_expit, logsumexp
+from scipy.stats import norm
 
 import dicesweep
 from dicesweep.analysis.comparison import cohort_shares
+from dicesweep.analysis.pooling import pool
+from dicesweep.analysis.results import stored_grids
 from tests.helpers import BEADS
 
 
@@ -96,3 +101,38 @@ def test_exclusions_come_before_pooling_and_are_counted(fit, beads):
     counts = run.table("exclusions").set_index("reason")
     assert counts["trials"]["excluded by trial=1"] == 60
     assert counts["fits_excluded"]["fewer than 3 samples on average"] == 60 - len(kept)
+
+
+def test_the_evidence_of_rivals_and_terms_matches_a_direct_sum(fit, noisy):
+    trials = noisy[noisy["participant"] == noisy["participant"][0]][:15]
+    run = fit(trials, terms="intercept", **BEADS)
+    found, grid = run.table("comparison").set_index("model")["log_evidence"], run.record["grid"]
+    rows = dicesweep.rewards(trials, alpha=grid["alpha"], **BEADS)
+    x, first = rows["x"].to_numpy().reshape(-1, len(grid["alpha"])), rows[rows["alpha"] == 0]
+    sign = 2 * first["y"].to_numpy() - 1
+    logits = np.geomspace(0.5, 500, 32)[:, None, None] * (
+        np.linspace(0.25, 1.5, 48)[:, None] - first["r_stop"].to_numpy()
+    )
+    assert found["threshold"] == pytest.approx(logsumexp(log_expit(logits * sign).sum(axis=2), b=1 / 32 / 48), abs=1e-3)
+    intercepts = np.linspace(-8, 8, 81)
+    logliks = [log_expit(sign[:, None, None] * (x[..., None] * grid["beta"] + c)).sum(axis=0) for c in intercepts]
+    weights = norm.pdf(intercepts, 0, 2.5)[:, None, None] * 0.2 / logliks[0].size
+    assert found["exact+intercept"] == pytest.approx(logsumexp(logliks, b=weights), abs=0.05)
+
+
+def test_a_weak_fit_is_drawn_to_its_cohort(fit):
+    def pooled(alpha):
+        cohort = dicesweep.simulate(n=100, rounds=20, alpha=alpha, beta=60, **BEADS)
+        weak = pd.DataFrame({"participant": ["weak"], "seen": "ABAA", "choice": "A"})
+        return fit(pd.concat([weak, cohort]), **BEADS).estimates["alpha_pooled"][0]
+
+    assert 0.001 < pooled(0.003) < 0.006 < 0.015 < pooled(0.03) < 0.06
+
+
+def test_misfit_draws_together_people_who_sampled_alike(fit, beads):
+    run = fit(beads, **BEADS)
+    grids, alike = partial(stored_grids, run.store, "exact"), np.full(60, 5.0)
+    trusted, doubted = (
+        np.arcsinh(pool(grids, run.estimates["participant"], alike, misfit)[0] / 0.001) for misfit in (0, 1)
+    )
+    assert_allclose(doubted, (trusted + trusted.mean()) / 2)

@@ -164,3 +164,10 @@ def test_a_stored_run_of_format_1_opens_whole(tmp_path):
 
 def test_secrets_in_urls_are_never_shown():
     assert redacted("at s3://key:secret@bucket/run?token=abc failed") == "at s3://bucket/run failed"
+
+
+def test_a_fit_committed_twice_counts_once(fit, beads, expected, tmp_path):
+    fit(beads, tmp_path, **BEADS)
+    mark = min(tmp_path.glob("commits/*"))
+    shutil.copy(mark, mark.with_name("batch-zzz.json"))
+    assert len(dicesweep.Run(tmp_path).table("grids")) == len(expected)

@@ -135,3 +135,22 @@ def test_many_rounds_give_the_truth_back_within_the_intervals(fit):
         assert rows[name].corr(rows[f"true_{name}"], "spearman") > 0.9
         assert rows[f"{name}_pooled"].corr(rows[f"true_{name}"], "spearman") > 0.9
         assert (rows[f"{name}_pooled"] / rows[f"true_{name}"]).median() == pytest.approx(1, abs=0.1)
+
+
+def test_intervals_cover_a_true_zero(fit):
+    trials = dicesweep.simulate(n=500, alpha=0, beta="20:300", model="hit-miss", fresh_dice=True, seed=6)
+    assert 0.92 <= (fit(trials, model="hit-miss").estimates["alpha_low"] == 0).mean() <= 0.98
+
+
+def test_a_cost_past_the_range_is_flagged(fit):
+    rows = fit(dicesweep.simulate(n=200, alpha=0.2, beta=8, model="hit-miss"), preset="thesis").estimates
+    assert set(rows.query("alpha == 0.1 and abs(beta) < 10000")["status"]) == {"alpha_at_max"}
+    assert set(rows.query("status == 'alpha_at_max'")["alpha"]) == {0.1}
+
+
+def test_x_between_the_shared_alphas_is_close_to_its_own_solve(fit):
+    run = fit(trials := read("traps.csv"), horizon=10)
+    for person, stored in run.table("rewards").groupby("participant"):
+        solved = dicesweep.rewards(trials[trials["participant"] == person], alpha=stored["alpha"].iloc[0], horizon=10)
+        assert_allclose(stored["x"], solved["x"], rtol=0, atol=5e-4)
+    assert run.table("profiles").groupby("participant")["loglik"].nunique().max() > 160

@@ -6,6 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.optimize import minimize
 from scipy.special import logsumexp
+from scipy.stats import chi2
 
 import dicesweep
 from dicesweep.models.gambles import rotation_terms, take_chances, unitary_entry
@@ -103,3 +104,20 @@ def test_a_grid_too_large_is_refused(trials, tmp_path):
     with pytest.raises(dicesweep.InputError, match="Lower --points"):
         dicesweep.gambles_fit(trials, tmp_path / "run", points=1001)
     assert not (tmp_path / "run").exists()
+
+
+def test_nested_tests_and_named_priors_agree_with_separate_fits(client, trials):
+    def run(**options):
+        return dicesweep.gambles_fit(trials, points=21, client=client, **options)
+
+    def total(run, column):
+        return run.table("totals").set_index("model")[column]["Q"]
+
+    full = run()
+    gain = total(run(markov=True), "g2") - total(full, "g2")
+    row = full.table("tests").query("test == 'γ = 0 against γ free'").iloc[0]
+    expected = [gain, chi2.sf(gain, 8), 8 * np.log(len(trials)) - gain]
+    assert row[["g2_difference", "p_value", "bic_difference"]].tolist() == pytest.approx(expected, rel=1e-3)
+    halves = {"a": "0.65:1.15", "b": "1:2", "m": "0.25:0.75", "gamma_r": "1:3", "gamma_q": "-2.5:2.5"}
+    named = full.table("robustness").query("value == 'half-range'")["log_bayes_factor"].sum()
+    assert named == pytest.approx(total(run(range=halves), "log_bayes_factor"), abs=1e-4)

@@ -1,14 +1,19 @@
 """The group-level tests, on simulated people whose truth is known."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
 from numpy.testing import assert_allclose
-from scipy.stats import mannwhitneyu
+from scipy.stats import kstest, mannwhitneyu
 from statsmodels.stats.multitest import multipletests
 
 import dicesweep
+from dicesweep.analysis.contrasts import Regression
+from dicesweep.analysis.groups import stored_likelihoods
+from dicesweep.analysis.results import stored_grids
 from dicesweep.analysis.sample_size import rank_test
 from tests.helpers import BEADS
 
@@ -90,3 +95,11 @@ def test_what_cannot_be_estimated_is_named_and_the_fit_finishes(fit, beads, caps
 def test_the_rank_test_matches_scipy():
     first, second = np.random.default_rng(0).poisson([[5], [6]], (2, 40))
     assert rank_test(first, second) == pytest.approx(mannwhitneyu(first, second, use_continuity=False).pvalue)
+
+
+def test_equal_groups_give_even_p_values(fit):
+    run, rng = fit(people("all", 0.008, 60, n=1500), **BEADS), np.random.default_rng(0)
+    likelihoods, X = stored_likelihoods(partial(stored_grids, run.store, "exact"), 1500), np.arange(80.0)[:, None] % 2
+    studies = [Regression(X, np.arange(80), likelihoods[rng.choice(1500, 80)], rng.random(80)) for _ in range(200)]
+    for parameter in ("alpha", "beta", "samples"):
+        assert kstest([study.test(parameter, np.ones(1)).p_value for study in studies], "uniform").pvalue > 0.01

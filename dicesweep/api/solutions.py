@@ -39,6 +39,8 @@ def simulate(out: Any = None, **options: Any) -> pd.DataFrame:
     """Trials of `n` simulated people with costs `alpha` and sensitivities `beta`, as CSV if `out` is given."""
     settings = Settings.read("simulate", options | {"out": out})
     settings.require("n")
+    if str(settings.out).lower().endswith((".xlsx", ".xls", ".sav", ".parquet")):
+        raise InputError("simulate writes CSV, so give --out a name that ends in .csv.")
     rng, n = np.random.default_rng(settings.seed), settings.single("n")
     if settings.task == "gambles":
         trials = gambles.simulate_people(settings, [str(model).upper() for model in settings.model] or ["R"], n, rng)

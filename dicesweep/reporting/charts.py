@@ -49,7 +49,7 @@ def legend(plot: Any, series: Mapping[str, Sequence[Any]]) -> None:
         items = [(name.replace("$$", "$\u200b$"), list(renderers)) for name, renderers in series.items()]
         look: dict[str, Any] = {"ncols": 2, "padding": 3, "margin": 2, "spacing": 4, "label_text_font_size": "11px"}
         plot.add_layout(
-            Legend(items=items, click_policy="hide", location="top_left", background_fill_alpha=0.7, **look)
+            Legend(items=items, location="top_left", background_fill_alpha=0.7, click_policy="hide", **look)
         )
         if hasattr(plot.y_range, "range_padding"):
             plot.y_range.range_padding = 0.1 + 0.15 * len(series) / 2
