@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose
 from scipy.special import expit, log_expit
 
 import dicesweep
+from dicesweep.fitting.axes import LATTICE
 from dicesweep.fitting.evidence import loglik_grid
 from dicesweep.fitting.irls import fit_betas
 from tests.helpers import BEADS, DATA, HIT_MISS, read, throws
@@ -143,9 +144,12 @@ def test_intervals_cover_a_true_zero(fit):
 
 
 def test_a_cost_past_the_range_is_flagged(fit):
-    rows = fit(dicesweep.simulate(n=200, alpha=0.2, beta=8, model="hit-miss"), preset="thesis").estimates
-    assert set(rows.query("alpha == 0.1 and abs(beta) < 10000")["status"]) == {"alpha_at_max"}
-    assert set(rows.query("status == 'alpha_at_max'")["alpha"]) == {0.1}
+    def eager(trials, alphas):
+        return 2 - trials.drawn[:, None] / 2 - alphas
+
+    trials = pd.DataFrame({"participant": "p", "seen": ["A", "AB", "ABA", "AB"]})
+    row = fit(trials, model=eager, **BEADS).estimates.iloc[0]
+    assert (row["status"], row["alpha"]) == ("alpha_at_max", 0.5)
 
 
 def test_x_between_the_shared_alphas_is_close_to_its_own_solve(fit):
@@ -153,4 +157,5 @@ def test_x_between_the_shared_alphas_is_close_to_its_own_solve(fit):
     for person, stored in run.table("rewards").groupby("participant"):
         solved = dicesweep.rewards(trials[trials["participant"] == person], alpha=stored["alpha"].iloc[0], horizon=10)
         assert_allclose(stored["x"], solved["x"], rtol=0, atol=5e-4)
-    assert run.table("profiles").groupby("participant")["loglik"].nunique().max() > 160
+    refined = run.table("profiles").query("participant == 'T03' and alpha < 0.02")
+    assert refined["loglik"].is_unique and not refined["alpha"].isin(LATTICE).all()

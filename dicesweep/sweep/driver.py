@@ -1,5 +1,7 @@
 """The client's loop: keep tiles in flight, each through its own rounds, and store what finishes."""
 
+from __future__ import annotations
+
 import json
 import math
 import time
@@ -28,7 +30,6 @@ from dicesweep.sweep.tiles import Tile
 MOST_BATCHES = 300  # of five files each
 BATCH_SECONDS = 1.0  # at least this long between batches
 IN_FLIGHT = 3  # tiles per worker
-Task = Future[Any]
 Failures = dict[str, dict[int, str]]  # the reason, by model and fit
 
 
@@ -62,10 +63,10 @@ class _Driver:
             total, total - sum(len(units) for _, units in left), sum(tile.cost for tile in self.waiting)
         )
         self.sweep, self.axes = uuid4().hex, work[0].job.scatter
-        self.shared: dict[str, Task | None] = {}
-        self.handlers: dict[Task, Callable[[Task], None]] = {}  # of all that is in flight
+        self.shared: dict[str, Future[Any] | None] = {}
+        self.handlers: dict[Future[Any], Callable[[Future[Any]], None]] = {}  # of all that is in flight
         self.flying = 0
-        self.arrivals: SimpleQueue[Task] = SimpleQueue()
+        self.arrivals: SimpleQueue[Future[Any]] = SimpleQueue()
         self.unstored: dict[str, list[Tables]] = defaultdict(list)
         self.stored, self.stored_at = self.progress.done, time.monotonic()
         self.points: list[tuple[float, float, str]] = []
@@ -117,15 +118,15 @@ class _Driver:
             for group, points in self.by_group.items()
         }
 
-    def _watch(self, future: Task, handler: Callable[[Task], None]) -> None:
+    def _watch(self, future: Future[Any], handler: Callable[[Future[Any]], None]) -> None:
         self.handlers[future] = handler
         future.add_done_callback(self.arrivals.put)
 
-    def _task(self, name: str, function: Callable[..., Any], *args: Any, priority: int = 0) -> Task:
+    def _task(self, name: str, function: Callable[..., Any], *args: Any, priority: int = 0) -> Future[Any]:
         with self.connection.watched():
             return self.client.submit(function, *args, key=f"{name}-{uuid4().hex}", priority=priority)
 
-    def _submit(self, tile: Tile, state: Tile | Task, round_: int) -> None:
+    def _submit(self, tile: Tile, state: Tile | Future[Any], round_: int) -> None:
         """One round of a tile. Later rounds go first, so that fits finish and leave memory."""
         shared = self._shared(tile.job)
         cells = self._task("refine" if round_ else "scan", tiles.evaluate, state, shared, priority=round_)
@@ -133,7 +134,7 @@ class _Driver:
         news = self._task("collect", tiles.news, reduced, priority=1000)
         self._watch(news, partial(self._advance, tile, reduced, round_))
 
-    def _shared(self, job: Job) -> Task | None:
+    def _shared(self, job: Job) -> Future[Any] | None:
         if job.name not in self.shared:
             wanted = job.shared()
             arrays = [sharing.cached(shared) for shared in wanted]
@@ -146,16 +147,16 @@ class _Driver:
             self.shared[job.name] = self._task("join-tables", sharing.join, *parts) if parts else None
         return self.shared[job.name]
 
-    def _build(self, shared: Shared) -> Task:
-        future: Task = self.client.get(*sharing.graph(shared), sync=False)
+    def _build(self, shared: Shared) -> Future[Any]:
+        future: Future[Any] = self.client.get(*sharing.graph(shared), sync=False)
         self._watch(future, lambda done: sharing.keep(shared, self._result(done)))
         return future
 
-    def _result(self, future: Task) -> Any:
+    def _result(self, future: Future[Any]) -> Any:
         with self.connection.watched():
             return future.result()
 
-    def _advance(self, tile: Tile, reduced: Task, round_: int, future: Task) -> None:
+    def _advance(self, tile: Tile, reduced: Future[Any], round_: int, future: Future[Any]) -> None:
         if future.status == "error" and isinstance(future.exception(), KilledWorker):
             self._retry_in_halves(tile)
             return
