@@ -159,7 +159,7 @@ def test_the_export_as_r_writes_it_with_a_dropout(tmp_path):
     (tmp_path / "r.csv").write_text(f'"",{header}\n"007",2,1,1,3,2,2,NA,NA\n"8",NA,NA,NA,NA,NA,NA,NA,NA\n')
     found = study(tmp_path / "r.csv", sequences=DATA / "sequences.csv")
     assert found.fits["participant"].tolist() == ["007", "8"]
-    assert found.decisions().tolist() == [10, 0]
+    assert found.decisions.tolist() == [10, 0]
 
 
 def test_several_files_and_a_folder_are_one_study(tmp_path):
@@ -183,7 +183,7 @@ def test_rows_in_any_order_and_columns_under_other_names():
 
 def test_a_note_below_the_trials_is_no_decision(tmp_path):
     (tmp_path / "d.csv").write_text("participant,trial,seen\na,1,AB\na,2,\nExported in May\n")
-    assert study(tmp_path / "d.csv", **BEADS).decisions().tolist() == [4, 0]
+    assert study(tmp_path / "d.csv", **BEADS).decisions.tolist() == [4, 0]
 
 
 def test_spss_value_labels_name_the_groups(tmp_path):

@@ -15,7 +15,7 @@ MEASURES = ("trials", "samples", "share_at_most_two", "certainty_at_stop", "accu
 def behaviour_table(study: Study, summary: pd.DataFrame) -> pd.DataFrame:
     """A row per fit. Means are over finished trials; for dice, "at most two" counts dice."""
     return study.fits.assign(
-        trials=np.bincount(study.fit, minlength=len(study.fits)),
+        trials=study.trial_counts,
         samples=study.mean_samples(),
         share_at_most_two=study.mean_samples((study.samples.lengths <= 2).mean(axis=1)),
         certainty_at_stop=summary["certainty"],
@@ -49,7 +49,7 @@ def people_table(study: Study, behaviour: pd.DataFrame, summaries: Mapping[str, 
 
 def exclusions_table(study: Study) -> pd.DataFrame:
     """By group and reason: the trials left out, the fits they belong to, and those left with nothing."""
-    empty = study.decisions() == 0
+    empty = study.decisions == 0
     silent = np.setdiff1d(np.flatnonzero(empty), study.dropped["fit"])
     fit = np.concatenate([study.dropped["fit"], silent]).astype(np.int64)
     rows = pd.DataFrame(

@@ -43,9 +43,9 @@ def profile_summaries(store: Store, study: Study, failures: Mapping[str, Mapping
 
 def _profile_summary(store: Store, model: str, study: Study, failures: Mapping[int, str]) -> pd.DataFrame:
     rows = stored_summary(store, model, study.fits, failures)
-    rows = rows.assign(**{name: np.nan for name in NUMBERS if name not in rows}, n_decisions=study.decisions())
+    rows = rows.assign(**{name: np.nan for name in NUMBERS if name not in rows}, n_decisions=study.decisions)
     rows["reason"] = rows["reason"].where(rows["status"] == "failed", study.reasons())
-    return rows.assign(**criteria(rows["loglik"].to_numpy(), 2, study.decisions()))
+    return rows.assign(**criteria(rows["loglik"].to_numpy(), 2, study.decisions))
 
 
 def criteria(loglik: Floats, parameters: int, observations: object) -> dict[str, Floats]:

@@ -37,7 +37,7 @@ def check(data: Any, **options: Any) -> str:
         f"{name.capitalize()}s": f"{totals.size:,}",
         "Samples": f"{totals.sum():,}"
         + (f" ({totals.min()} to {totals.max()} a {name}, mean {totals.mean():.2f})" if totals.size else ""),
-        "Decisions": f"{study.decisions().sum():,}",
+        "Decisions": f"{study.decisions.sum():,}",
     }
     odd = [f"- {line}" for line in (*study.notes, *_oddities(study))]
     return "\n".join([_aligned(lines), *(["Worth a look:", *odd] if odd else []), "No errors."])
@@ -45,10 +45,10 @@ def check(data: Any, **options: Any) -> str:
 
 def _oddities(study: Study) -> Iterator[str]:
     samples, name, person = study.samples, study.trial_name, study.fits["participant"]
-    trials, least = np.bincount(study.fit, minlength=len(person)), study.rules.forced * samples.lengths.shape[1]
+    trials, least = study.trial_counts, study.rules.forced * samples.lengths.shape[1]
     usual, totals = np.bincount(trials).argmax(), samples.totals
     people = {
-        "No decisions": study.decisions() == 0,
+        "No decisions": study.decisions == 0,
         f"An unfinished {name}, which counts as far as it went": study.sums(~samples.finished) > 0,
         "Never sampled more than they had to": (study.sums(totals > least) == 0) & (trials > 0),
         "Always sampled to the cap": study.sums(totals == study.rules.cap) == np.maximum(trials, 1),

@@ -83,10 +83,10 @@ def profile_work(
     study: Study, models: Sequence[Any], settings: Settings, *, rivals: bool = True, replays: bool = True
 ) -> list[Work]:
     """A job for each model. The first may also fit the rivals, and replay the task for some people."""
-    bounds = np.searchsorted(study.fit, np.arange(len(study.fits) + 1))
+    bounds = np.r_[0, np.cumsum(study.trial_counts)]
     samples, labels = study.samples.split(bounds), np.split(study.label, bounds[1:-1])
     names = list(study.fits[study.keys].itertuples(index=False, name=None))
-    fits = np.flatnonzero(study.decisions()).tolist()
+    fits = np.flatnonzero(study.decisions).tolist()
     units = {fit: Unit(names[fit], samples[fit], labels[fit], None) for fit in fits}
     replayed = np.random.default_rng(settings.seed).permutation(fits)[:REPLAYED_FITS].tolist()
     common = common_sequences(study) if replays else None

@@ -21,7 +21,7 @@ from dicesweep.trials.layout import (
     ranks,
     trial_numbers,
 )
-from dicesweep.trials.samples import Samples, own_colours, run_sums, spans
+from dicesweep.trials.samples import Samples, own_colours, run_sums, spans, take_runs
 from dicesweep.trials.sheet import Sheet, some
 
 DRAW_COLUMNS = ("colour", "color", "bead")
@@ -88,9 +88,8 @@ def _read_letters(sheet: Sheet, name: str) -> tuple[Column, Ints]:
             f"{sheet.files.texts[0]}: '{name}' is stored as numbers, which lose leading zeros and late digits. "
             "Store it as text, or use letters for the colours."
         )
-    samples = pa.LargeListArray.from_arrays(np.r_[0, np.cumsum(sizes)], recode[letters]).take(column.codes)
     names = np.array([chr(code) for code in alphabet], object)
-    return Column(samples.values.to_numpy(), names), sizes.take(column.codes)
+    return Column(take_runs(recode[letters], sizes, column.codes), names), sizes.take(column.codes)
 
 
 def _read_draws(sheet: Sheet, name: str, settings: Settings) -> tuple[Sheet, Ints, Column, Ints]:

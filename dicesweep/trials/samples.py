@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+import pyarrow as pa
 
 from dicesweep.observer import Flags, Floats, Ints
 from dicesweep.settings import Settings
@@ -13,6 +14,13 @@ def spans(starts: Ints, sizes: Ints) -> Ints:
     ends = np.cumsum(sizes, dtype=np.int64)
     indices: Ints = np.repeat(starts - ends + sizes, sizes)
     return indices + np.arange(indices.size)
+
+
+def take_runs(values: Ints, sizes: Ints, wanted: Ints) -> Ints:
+    """The `wanted` ones among consecutive runs of `values`. Arrow copies each as a string of bytes."""
+    offsets = np.r_[0, np.cumsum(sizes, dtype=np.int64)] * values.itemsize
+    runs = pa.Array.from_buffers(pa.large_binary(), sizes.size, [None, pa.py_buffer(offsets), pa.py_buffer(values)])
+    return np.frombuffer(runs.take(wanted).buffers()[2], values.dtype)
 
 
 def run_sums(values: Floats | Ints | Flags, sizes: Ints) -> Any:
@@ -56,8 +64,7 @@ class Samples(NamedTuple):
         return np.asarray(self.lengths.sum(axis=1, dtype=np.int64))
 
     def take(self, trials: Ints) -> Self:
-        totals = self.totals
-        symbols = self.symbols[spans((np.cumsum(totals) - totals)[trials], totals[trials])]
+        symbols = take_runs(self.symbols, self.totals, trials).copy()  # kernels are compiled for writable arrays
         return type(self)(symbols, self.lengths[trials], self.ratio[trials], self.finished[trials])
 
     def split(self, bounds: Ints) -> list[Self]:

@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -30,6 +31,10 @@ class Study:
         """The columns that name a fit."""
         return list(self.fits.columns[:-1])
 
+    @cached_property
+    def trial_counts(self) -> Ints:
+        return np.diff(np.searchsorted(self.fit, np.arange(len(self.fits) + 1)))
+
     def per_fit(self, values: Floats | Ints | Flags) -> Floats:
         """The mean over each fit's trials, skipping NaN."""
         known = ~np.isnan(values)
@@ -38,12 +43,13 @@ class Study:
 
     def sums(self, values: Floats | Ints | Flags) -> Any:
         """The total over each fit's trials."""
-        return run_sums(values, np.diff(np.searchsorted(self.fit, np.arange(len(self.fits) + 1))))
+        return run_sums(values, self.trial_counts)
 
     def mean_samples(self, values: Floats | Ints | Flags | None = None) -> Floats:
         """The mean of `values`, by default the number of samples, over finished trials."""
         return self.per_fit(np.where(self.samples.finished, self.samples.totals if values is None else values, np.nan))
 
+    @cached_property
     def decisions(self) -> Ints:
         return np.asarray(self.sums(self.samples.decisions(self.rules)))
 
@@ -70,7 +76,7 @@ class Study:
         texts = np.full(len(self.fits), "", object)
         for fit, causes in parts.items():
             texts[fit] = "; ".join(f"{self.trial_name} {', '.join(labels)}: {why}" for why, labels in causes.items())
-        for fit in np.flatnonzero(self.decisions() == 0):
+        for fit in np.flatnonzero(self.decisions == 0):
             texts[fit] = texts[fit] or "no decisions"
         return texts
 
