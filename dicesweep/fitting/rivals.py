@@ -3,7 +3,7 @@
 import numpy as np
 
 from dicesweep.fitting.evidence import log_evidence, loglik_grid
-from dicesweep.fitting.regression import regress
+from dicesweep.fitting.regression import FIXED, regress
 from dicesweep.observer import Floats, Ints
 
 PARAMETERS = {"constant": 1, "count": 2, "threshold": 2}
@@ -22,10 +22,10 @@ def fit_rivals(y: Ints, drawn: Ints, certainty: Floats | None) -> dict[str, floa
         "constant_loglik": float(counts @ np.log(np.maximum(counts, 1) / y.size)),
         "constant_log_evidence": float(log_evidence(counts[0] * np.log(CHANCES) + counts[1] * np.log1p(-CHANCES))),
     }
-    for name, z in (("count", drawn), ("threshold", certainty)):
-        if z is not None:
-            X, (levels, slopes) = np.ones((y.size, 2)), GRIDS[name]
-            X[:, 1] = z
-            results[f"{name}_loglik"] = regress(X, 2.0 * y - 1, np.zeros(y.size), np.zeros(2), np.zeros(2))[1]
-            results[f"{name}_log_evidence"] = float(log_evidence(loglik_grid((levels[:, None] - z).T, y, slopes)))
+    rivals = {name: z for name, z in (("count", drawn), ("threshold", certainty)) if z is not None}
+    logliks = regress(np.stack(list(rivals.values()), axis=1), drawn, y, np.array([0, 0, FIXED])).objective
+    for (name, z), loglik in zip(rivals.items(), logliks, strict=True):
+        levels, slopes = GRIDS[name]
+        results[f"{name}_loglik"] = float(loglik)
+        results[f"{name}_log_evidence"] = float(log_evidence(loglik_grid((levels[:, None] - z).T, y, slopes)))
     return results

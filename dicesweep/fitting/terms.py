@@ -4,59 +4,41 @@ import numpy as np
 
 from dicesweep.fitting.axes import BETA_MAX, GRID_BETAS
 from dicesweep.fitting.evidence import log_evidence
-from dicesweep.fitting.regression import regress
-from dicesweep.jit import kernel
+from dicesweep.fitting.regression import FIXED, regress
 from dicesweep.observer import Floats, Trials
 
-PRIOR_SD = {"intercept": 2.5, "count": 0.5}  # of normal priors about 0
+PRIOR_SD = {"intercept": 2.5, "count": 0.5}  # of normal priors about 0, in the order of `regress`
 NEGLIGIBLE = 20.0  # grid cells this far below the best add nothing to the evidence
 
 
-def _columns(terms: tuple[str, ...], trials: Trials) -> Floats:
-    return np.stack([trials.drawn if term == "count" else np.ones(trials.y.size) for term in terms], 1, dtype=float)
-
-
 def fit_terms(terms: tuple[str, ...], x: Floats, trials: Trials) -> Floats:
-    """Rows of the log-likelihood, β and each term's coefficient, with a column for each α."""
-    return _fit_terms(np.ascontiguousarray(x.T), _columns(terms, trials), 2.0 * trials.y - 1).T
+    """Rows of the log-likelihood, β and each term's coefficient, with a column for each α.
+
+    The fit is concave, so where the free β breaks a bound the best β is that bound.
+    """
+    flat = [0.0 if term in terms else FIXED for term in PRIOR_SD]
+    b, loglik, _ = regress(x, trials.drawn, trials.y, np.array([0.0, *flat]))
+    beta = b[0].clip(0, BETA_MAX)
+    if (out := beta != b[0]).any():
+        start = np.vstack([beta[out], b[1:, out] * beta[out] / b[0, out]])
+        b[:, out], loglik[out], _ = regress(x[:, out], trials.drawn, trials.y, np.array([FIXED, *flat]), start)
+    return np.vstack([loglik, beta, *(b[1 + list(PRIOR_SD).index(term)] for term in terms)])
 
 
 def terms_evidence(terms: tuple[str, ...], x: Floats, trials: Trials) -> float:
-    """The sum over the (α, β) grid, with the terms integrated out by Laplace's method."""
-    precision = np.array([PRIOR_SD[term] ** -2 for term in terms])
-    grid = _marginal_grid(np.ascontiguousarray(x.T), _columns(terms, trials), 2.0 * trials.y - 1, precision)
-    return float(log_evidence(grid + np.log(precision).sum() / 2))
+    """The sum over the (α, β) grid, with the terms integrated out by Laplace's method.
 
-
-@kernel
-def _fit_terms(x: Floats, Z: Floats, sign: Floats) -> Floats:
-    """The fit is concave, so where the free β breaks a bound the best β is that bound."""
-    n, k = Z.shape
-    out, X = np.empty((len(x), k + 2)), np.empty((n, k + 1))
-    for a in range(len(x)):
-        for i in range(n):
-            X[i, 0] = x[a, i]
-            for j in range(k):
-                X[i, j + 1] = Z[i, j]
-        b, loglik, _ = regress(X, sign, np.zeros(n), np.zeros(k + 1), np.zeros(k + 1))
-        beta = min(max(b[0], 0.0), BETA_MAX)
-        if beta != b[0]:
-            b, loglik, _ = regress(Z, sign, beta * x[a], np.zeros(k), b[1:] * (beta / b[0]))
-        out[a, 0], out[a, 1] = loglik, beta
-        for j in range(k):
-            out[a, j + 2] = b[b.size - k + j]
-    return out
-
-
-@kernel
-def _marginal_grid(x: Floats, Z: Floats, sign: Floats, precision: Floats) -> Floats:
-    grid = np.full((len(x), GRID_BETAS.size), -np.inf)
-    for a in range(len(x)):
-        best = -np.inf
-        b: Floats = np.zeros(precision.size)
-        for j in range(GRID_BETAS.size):
-            b, value, log_det = regress(Z, sign, GRID_BETAS[j] * x[a], precision, b)
-            grid[a, j], best = value - log_det / 2, max(best, value)
-            if value < best - NEGLIGIBLE:
-                break
-    return grid
+    The objective is concave in β, so an α is left once it has fallen far below the best.
+    """
+    precision = np.array([FIXED, *(sd**-2 if term in terms else FIXED for term, sd in PRIOR_SD.items())])
+    grid = np.full((GRID_BETAS.size, x.shape[1]), -np.inf)
+    alive, b, before, best = np.arange(x.shape[1]), np.zeros((3, x.shape[1])), np.full(x.shape[1], -np.inf), -np.inf
+    for row, beta in zip(grid, GRID_BETAS, strict=True):
+        b[0] = beta
+        b, objective, determinant = regress(x[:, alive], trials.drawn, trials.y, precision, b)
+        row[alive], best = objective - np.log(determinant) / 2, max(best, objective.max())
+        keep = (objective > before) | (objective > best - NEGLIGIBLE)
+        if not keep.any():
+            break
+        alive, b, before = alive[keep], b[:, keep], objective[keep]
+    return float(log_evidence(grid) - sum(np.log(PRIOR_SD[term]) for term in terms))
