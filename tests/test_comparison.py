@@ -1,6 +1,7 @@
 """Rivals, extra terms, evidence, pooling and the table of people."""
 
 from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ import dicesweep
 from dicesweep.analysis.comparison import cohort_shares
 from dicesweep.analysis.pooling import pool
 from dicesweep.analysis.results import stored_grids
+from dicesweep.fitting.terms import fit_terms
 from tests.helpers import BEADS
 
 
@@ -44,6 +46,20 @@ def test_extra_terms_match_statsmodels(run, noisy):
         expected = sm.Logit(rows["y"], rows.assign(one=1)[["x", "one", "draws"]]).fit(disp=0)
         assert_allclose([row.beta, row.intercept, row.count, row.loglik], [*expected.params, expected.llf], atol=1e-4)
         assert row.aic == pytest.approx(8 - 2 * expected.llf)
+
+
+@pytest.mark.parametrize("terms", [("count",), ("intercept",), ("count", "intercept")])
+def test_terms_are_refitted_where_beta_meets_a_bound(terms):
+    rng = np.random.default_rng(3)
+    x, drawn = rng.normal(0, 0.05, 400), rng.integers(10, size=400)
+    y = (30 * x + 0.5 - 0.1 * drawn + rng.logistic(size=400) > 0) * 1
+    Z = pd.DataFrame({"intercept": 1.0, "count": drawn})[list(terms)].to_numpy(float)
+    free, at_zero, at_max = fit_terms(terms, np.c_[x, -x, x / 1000], SimpleNamespace(y=y, drawn=drawn)).T
+    expected = sm.Logit(y, np.c_[x, Z]).fit(disp=0)
+    assert_allclose(free, [expected.llf, *expected.params], rtol=1e-6)
+    for found, beta, offset in ((at_zero, 0, 0 * x), (at_max, 10_000, 10 * x)):
+        expected = sm.Logit(y, Z, offset=offset).fit(disp=0)
+        assert_allclose(found, [expected.llf, beta, *expected.params], rtol=1e-6)
 
 
 def test_evidence_is_the_mean_likelihood_on_the_stored_grid(run, noisy):

@@ -9,22 +9,28 @@ import pandas as pd
 
 from dicesweep.analysis import gambles, simulation
 from dicesweep.fitting.decisions import decisions
-from dicesweep.fitting.regression import regress
+from dicesweep.fitting.regression import FIXED, regress
 from dicesweep.fitting.rivals import PARAMETERS
 from dicesweep.observer import Floats, Ints, Trials
 from dicesweep.trials.study import Study
 
 RIVAL_PEOPLE = 100
-RIDGE = {"constant": (0.1, 1.0), "count": (0.1, 1.0), "threshold": (0.01, 0.01)}  # keeps a rival's rule finite
+# Precisions of a rule's slope and intercept, which keep them finite.
+RIDGE = {"constant": (1.0, 0.1), "count": (1.0, 0.1), "threshold": (0.01, 0.01)}
 
 
-def _predictors(rival: str, observer: Any, trials: Trials) -> Floats:
-    z = observer.certainty(trials) if rival == "threshold" else trials.drawn * (rival == "count")
-    return np.column_stack([np.ones(z.size), z])
+def _predictor(rival: str, observer: Any, trials: Trials) -> Floats:
+    return np.asarray(observer.certainty(trials) if rival == "threshold" else trials.drawn * (rival == "count"))
+
+
+def _best_rule(rival: str, observer: Any, trials: Trials) -> Floats:
+    z, precision = _predictor(rival, observer, trials), np.array([*RIDGE[rival], FIXED])
+    return regress(z[:, None], trials.drawn, trials.y, precision).coefficients[:2, 0]
 
 
 def _rival_logit(rival: str, observer: Any, rules: Floats, person: Ints, trials: Trials) -> Floats:
-    return np.asarray((_predictors(rival, observer, trials) * rules[person]).sum(axis=1))
+    slope, intercept = rules[person].T
+    return np.asarray(slope * _predictor(rival, observer, trials) + intercept)
 
 
 def rival_people(task: simulation.Task, study: Study) -> dict[str, pd.DataFrame]:
@@ -32,13 +38,7 @@ def rival_people(task: simulation.Task, study: Study) -> dict[str, pd.DataFrame]
     bounds = np.searchsorted(study.fit, np.arange(min(len(study.fits), RIVAL_PEOPLE) + 1))
     people, simulated = [decisions(samples, study.rules) for samples in study.samples.split(bounds)], {}
     for rival in (name for name in PARAMETERS if name != "threshold" or hasattr(task.observer, "certainty")):
-        ridge, start = np.array(RIDGE[rival]), np.zeros(2)
-        rules = np.array(
-            [
-                regress(_predictors(rival, task.observer, t), 2.0 * t.y - 1, np.zeros(t.y.size), ridge, start)[0]
-                for t in people
-            ]
-        )
+        rules = np.array([_best_rule(rival, task.observer, trials) for trials in people])
         simulated[rival] = task.run(partial(_rival_logit, rival, task.observer, rules), np.zeros(len(rules), np.int64))
     return simulated
 

@@ -32,7 +32,8 @@ def terms_evidence(terms: tuple[str, ...], x: Floats, trials: Trials) -> float:
     """
     precision = np.array([FIXED, *(sd**-2 if term in terms else FIXED for term, sd in PRIOR_SD.items())])
     grid = np.full((GRID_BETAS.size, x.shape[1]), -np.inf)
-    alive, b, before, best = np.arange(x.shape[1]), np.zeros((3, x.shape[1])), np.full(x.shape[1], -np.inf), -np.inf
+    alive, before, best = np.arange(x.shape[1]), np.full(x.shape[1], -np.inf), -np.inf
+    b: Floats = np.zeros((3, x.shape[1]))
     for row, beta in zip(grid, GRID_BETAS, strict=True):
         b[0] = beta
         b, objective, determinant = regress(x[:, alive], trials.drawn, trials.y, precision, b)
