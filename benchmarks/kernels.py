@@ -8,7 +8,7 @@ import pandas as pd
 
 import dicesweep
 from benchmarks import studies
-from benchmarks.measure import SCRATCH, duration, header, one_core, row, seconds
+from benchmarks.measure import SCRATCH, duration, header, in_turns, one_core, row, seconds
 from dicesweep.fitting.decisions import decisions
 from dicesweep.fitting.gambles.grid_sum import grid_sum
 from dicesweep.fitting.gambles.job import FITTED, evidence_work
@@ -48,7 +48,7 @@ def hit_miss():
     study, observer = read_study([one], Settings()), dice_observer("hit-miss", reserve=0)
     ours = partial(observer.rewards, decisions(study.samples, study.rules), ALPHAS)
     np.testing.assert_allclose(ours().x, plain_rewards(one), atol=1e-12)
-    faster("Hit-miss, one round, 64 α", "`plain.py`", seconds(partial(plain_rewards, one)), seconds(ours, 21), 20)
+    faster("Hit-miss, one round, 64 α", "`plain.py`", *in_turns(partial(plain_rewards, one), ours), 20)
 
     trials = studies.thesis_like()
     ours = partial(dicesweep.rewards, trials, alpha=ALPHAS, **HIT_MISS)
@@ -96,8 +96,7 @@ def evidence():
     faster(
         "Evidence of Q, 100 people, 41⁴ points",
         "blocked NumPy",
-        seconds(partial(blocked_numpy, gambles.counts(trials)), 3),
-        seconds(ours),
+        *in_turns(partial(blocked_numpy, gambles.counts(trials)), ours),
         3,
     )
 
@@ -124,10 +123,8 @@ def reading():
         trials = dicesweep.simulate(n=people * (2 if name == "dice" else 1), alpha=0.01, beta=60, **options)
         trials = trials[trials["participant"] < trials["participant"][1_000_000 - 1]]
         trials.filter(regex="^(?!true_|loaded)").to_csv(path := SCRATCH / "million.csv", index=False)
-        theirs, ours = (
-            seconds(partial(pd.read_csv, path)),
-            seconds(partial(dicesweep.check, path, **(BEADS if name == "beads" else {}))),
-        )
+        check = partial(dicesweep.check, path, **(BEADS if name == "beads" else {}))
+        theirs, ours = in_turns(partial(pd.read_csv, path), check, repeats=11)
         row(name, duration(theirs), duration(ours), f"{ours / theirs:.2g}×", "at most 3×")
 
 

@@ -47,6 +47,16 @@ def seconds(function, repeats=5, *, warm=True):
     return median(times[warm:])
 
 
+def in_turns(*functions, repeats=5):
+    """The median time of each, taken in turns so that other load on the machine falls on all alike."""
+    turns = [[seconds(function, 1, warm=False) for function in functions] for _ in range(repeats + 1)]
+    return [median(times) for times in zip(*turns[1:], strict=True)]
+
+
+def median_cost(costs):
+    return Cost(*map(median, zip(*costs, strict=True)))
+
+
 def process(*arguments, repeats=1, before=lambda: None, **environment):
     """The median cost of `python ARGUMENTS`, from start to exit."""
     costs = []
@@ -57,7 +67,7 @@ def process(*arguments, repeats=1, before=lambda: None, **environment):
         if done.returncode:
             sys.exit(done.stderr)
         costs.append(Cost(*map(float, done.stdout.split())))
-    return Cost(*map(median, zip(*costs, strict=True)))
+    return median_cost(costs)
 
 
 def command(*arguments, **options):

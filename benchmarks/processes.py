@@ -4,7 +4,7 @@ import numpy as np
 
 import dicesweep
 from benchmarks import studies
-from benchmarks.measure import SCRATCH, command, duration, header, process, real_data, remove, row, seconds
+from benchmarks.measure import SCRATCH, command, duration, header, median_cost, process, real_data, remove, row, seconds
 from tests.reference import plain
 
 
@@ -34,8 +34,9 @@ def main():
     header("Command", "Time", "Peak MB", "Yardstick", "Its time", "Ratio", "At most")
     for work, (arguments, target) in fits.items():
         command("fit", *arguments)
-        empty = process("-m", "benchmarks.empty_dask", repeats=5).seconds
-        within(work, command("fit", *arguments, repeats=5), "empty Dask script", empty, target)
+        turns = [(command("fit", *arguments), process("-m", "benchmarks.empty_dask")) for _ in range(5)]
+        ours, empty = map(median_cost, zip(*turns, strict=True))
+        within(work, ours, "empty Dask script", empty.seconds, target)
 
     alphas = np.geomspace(1e-5, 0.05, 32)
     plain.ExactOnGrid(alphas, 5), plain.lattice(40)
@@ -48,6 +49,7 @@ def main():
     )
 
     dicesweep.simulate(SCRATCH / "gambles.csv", task="gambles", n=1000)
+    dicesweep.simulate(few := SCRATCH / "few.csv", n=25, rounds=2, **studies.SPANS)
     header("Command", "Time", "Peak MB")
     others = {
         "`--help`": lambda: process("-m", "dicesweep", "--help", repeats=5),
@@ -60,7 +62,7 @@ def main():
         "`gambles fit`, 1,000 people, 101 points": lambda: command(
             "gambles", "fit", SCRATCH / "gambles.csv", "--points", 101
         ),
-        "Default `fit` with `--horizon 100`, empty table cache": lambda: command("fit", exact, "--horizon", 100),
+        "`fit --horizon 100`, 25 people, empty table cache": lambda: command("fit", few, "--horizon", 100),
     }
     for work, measure in others.items():
         cost = measure()
