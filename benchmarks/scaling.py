@@ -10,7 +10,7 @@ from distributed import Client
 
 import dicesweep
 from benchmarks import studies
-from benchmarks.measure import SCRATCH, command, duration, header, row, seconds
+from benchmarks.measure import SCRATCH, command, duration, header, in_turns, row
 from dicesweep.fitting.solving import shared_tables
 from dicesweep.models.dice.observers import dice_observer
 from dicesweep.settings import Settings
@@ -31,15 +31,15 @@ def own_faces(people):
 
 def tables():
     header("Exact tables, 32 α: workers", "Time", "Faster by")
-    wanted, times = shared_tables(dice_observer("exact"), np.geomspace(1e-5, 0.05, 32)), []
+    wanted = shared_tables(dice_observer("exact"), np.geomspace(1e-5, 0.05, 32))
 
     def build(client):
         client.gather([client.get(*sharing.graph(part), sync=False) for part in wanted])
 
-    for workers in WORKERS[:2]:
-        with connect(Settings(workers=workers), "") as connection:
-            times.append(seconds(partial(build, connection.client)))
-        row(workers, duration(times[-1]), f"{times[0] / times[-1]:.2f}×")
+    with connect(Settings(workers=1), "") as one, connect(Settings(workers=2), "") as two:
+        times = in_turns(partial(build, one.client), partial(build, two.client), repeats=11)
+    for workers, taken in enumerate(times, 1):
+        row(workers, duration(taken), f"{times[0] / taken:.2f}×")
 
 
 def people_and_workers():
