@@ -1,7 +1,7 @@
 """Races against what a user would write instead, on the same data and two cores.
 
 Each side is timed from a DataFrame to its estimates, with its libraries loaded and its kernels compiled,
-and pays for starting its own workers. Our time includes intervals, pooling, rivals and the report.
+and pays for starting its own workers. Our time includes intervals, pooling, rivals and group tests.
 """
 
 import time

@@ -1,5 +1,4 @@
 import os
-from functools import partial
 from pathlib import Path
 
 import pytest
@@ -26,8 +25,11 @@ def client():
 
 
 @pytest.fixture(scope="session")
-def fit(client):
-    return partial(dicesweep.fit, client=client)
+def fit(client, tmp_path_factory):
+    """Always to a folder, so that every fit also has to give a report."""
+    return lambda data, out=None, **options: dicesweep.fit(
+        data, out or tmp_path_factory.mktemp("run"), client=client, **options
+    )
 
 
 @pytest.fixture(scope="session")

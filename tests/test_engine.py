@@ -1,10 +1,13 @@
 """The sweep and its store: equal results however it runs, and nothing lost."""
 
 import errno
+import gc
 import json
 import shutil
+import weakref
 
 import duckdb
+import fsspec
 import numpy as np
 import pandas as pd
 import pytest
@@ -49,6 +52,19 @@ def test_a_finished_run_is_left_alone_and_never_replaced_by_accident(fit, beads,
     assert files(tmp_path) == before
     assert_each_cell_once(tmp_path, fit(beads[6:], tmp_path, overwrite=True, **BEADS).estimates)
     assert (tmp_path / "notes.txt").read_text() == "mine"
+
+
+def test_a_run_with_no_folder_has_every_table_and_leaves_nothing_behind(fit, beads, client):
+    run, stored = dicesweep.fit(beads, client=client, **BEADS), fit(beads, **BEADS)
+    assert run.tables == stored.tables
+    assert_same_estimates(run.estimates, stored.estimates)
+    assert len(run.table("profiles")) == len(stored.table("profiles"))
+    with pytest.raises(dicesweep.InputError, match="in memory only"):
+        dicesweep.report(run)
+    memory = weakref.ref(run.store.fs)
+    del run
+    gc.collect()
+    assert memory() is None and not fsspec.filesystem("memory").glob("dicesweep-*")
 
 
 def test_a_folder_that_is_no_run_is_never_replaced(fit, beads, tmp_path):

@@ -48,11 +48,11 @@ def test_evidence_matches_a_direct_grid_sum(client, rounds, points):
         assert_allclose(estimates.query("model == @name")["log_evidence"], expected, rtol=0, atol=1e-4)
 
 
-def test_own_priors_weights_and_utility(client, trials):
+def test_own_priors_weights_and_utility(client, trials, tmp_path):
     options = {"range": {"a": "0.5:1", "b": 1.5}, "sigma": {"m": 0.3}, "mean": {"m": 0.2}, "weight": "0.4:0.7"}
     dollars = trials.assign(win=trials["win"] / 100, loss=trials["loss"] / 100)
     run = dicesweep.gambles_fit(
-        dollars, points=5, utility="alternative", markov=True, stake_unit="dollars", client=client, **options
+        dollars, tmp_path, points=5, utility="alternative", markov=True, stake_unit="dollars", client=client, **options
     )
     a, m, w = (
         axis[..., None] for axis in np.meshgrid(*(np.linspace(*ends, 5) for ends in ((0.5, 1), (0, 1), (0.4, 0.7))))

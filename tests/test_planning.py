@@ -39,13 +39,15 @@ def test_recovery_finds_parameters_and_models(client, tmp_path):
     assert len(pd.read_csv(tmp_path / "recover.csv")) == 200
 
 
-def test_planning_takes_its_design_from_a_finished_run(fit, client, beads):
-    source = fit(beads, **BEADS)
-    run = dicesweep.recover(source, client=client)
+def test_planning_takes_its_design_from_a_finished_run(client, beads, tmp_path):
+    source = dicesweep.fit(beads, client=client, **BEADS)
+    run = dicesweep.recover(source, tmp_path / "recover", client=client)
     assert run.record["rounds"] == 6
     truths = run.table("recover").query("true_model == 'exact'")["true_alpha"]
     assert_allclose(sorted(truths), sorted(source.estimates["alpha_pooled"]))
-    power = dicesweep.power(source, beta_ratio=0.25, n=[5, 40], studies=40, client=client).table("power")
+    power = dicesweep.power(source, tmp_path / "power", beta_ratio=0.25, n=[5, 40], studies=40, client=client).table(
+        "power"
+    )
     rates = power.set_index(["test", "n_first"])["power"]
     assert rates["beta", 5] < rates["beta", 40] > 0.9
     assert rates["alpha", 40] <= 0.15

@@ -27,7 +27,7 @@ def fit(data: Any, out: Any = None, **options: Any) -> Run:
     """Find α and β for everyone in `data`: a path, URL, folder or DataFrame, or a list of them.
 
     The options are those of `dicesweep fit --help`, with `_` for `-`, and `client`.
-    With no `out`, the results stay in memory.
+    With no `out`, the tables stay in memory, and there is no report.
     """
     return _fit(data_sources(data), Settings.read("fit", options | {"out": out}))
 

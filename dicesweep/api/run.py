@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from functools import cached_property
 from importlib.metadata import version
 from typing import Any
-from uuid import uuid4
 
 import pandas as pd
 import pyarrow as pa
@@ -20,7 +19,7 @@ from dicesweep.spreadsheet import csv_bytes
 from dicesweep.sweep.cluster import connect
 from dicesweep.sweep.driver import Failures, sweep
 from dicesweep.sweep.job import Work
-from dicesweep.sweep.store import Store, parquet_bytes
+from dicesweep.sweep.store import IN_MEMORY, Store, parquet_bytes
 from dicesweep.values import Span
 
 PACKAGES = ("dask", "distributed", "numba", "numpy", "pandas", "pyarrow", "scipy", "bokeh")
@@ -73,6 +72,8 @@ class Run:
 def report(run: Any, *, shareable: bool = False) -> str:
     """Write the report of a finished run again, and return where it is."""
     store = run.store if isinstance(run, Run) else Store.finished_run(str(run))
+    if store.name == IN_MEMORY:
+        raise InputError("This run is in memory only. For a report, run it again with `out`, a folder.")
     _write_report(store, shareable=shareable)
     return f"{store.name.rstrip('/')}/report.html"
 
@@ -97,7 +98,7 @@ class Pipeline:
 
     def __init__(self, command: str, settings: Settings) -> None:
         self.command, self.settings, self.seconds = command, settings, dict[str, float]()
-        self.store = Store(settings.out or f"memory://dicesweep-{uuid4().hex}")
+        self.store = Store(settings.out) if settings.out else Store.in_memory()
 
     @contextmanager
     def stage(self, name: str) -> Iterator[None]:
@@ -130,10 +131,12 @@ class Pipeline:
             failures = self._sweep(work, groups, identity, details)
         with self.stage("analysis"):
             for name, frame in conclude(store, failures).items():
-                store.output(f"{name}.csv", csv_bytes(frame))
+                if settings.out:
+                    store.output(f"{name}.csv", csv_bytes(frame))
                 store.output(f"{name}.parquet", parquet_bytes(pa.Table.from_pandas(frame, preserve_index=False)))
-        with self.stage("report"):
-            _write_report(store)
+        if settings.out:
+            with self.stage("report"):
+                _write_report(store)
         failed = [reason for reasons in failures.values() for reason in reasons.values()]
         store.finish("failed" if failed else "finished", failed=len(failed), seconds=self.seconds)
         if failed:

@@ -15,6 +15,7 @@ from uuid import uuid4
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+from fsspec.implementations.memory import MemoryFileSystem
 
 from dicesweep.errors import InputError, RunError
 from dicesweep.locations import reaching, redacted
@@ -24,6 +25,7 @@ FORMAT = 1
 RECORD, PROGRESS, COMMITS = "run.json", "progress.json", "commits"
 DATASETS = (SUMMARY, "profiles", "rewards", "grids")
 LITTER = ("Thumbs.db", "desktop.ini")
+IN_MEMORY = "<memory>"  # the name of a store with no folder
 
 
 def parquet_bytes(table: pa.Table) -> bytes:
@@ -46,6 +48,14 @@ class Store:
             self.foreign = not self.record and self._holds_files()
         if self.record.get("format", 0) > FORMAT:
             raise InputError(f"{self.name} was written by a newer dicesweep. Upgrade to open it.")
+
+    @classmethod
+    def in_memory(cls) -> "Store":
+        """A store whose files go when it does. fsspec's own memory is global, and never freed."""
+        store = cls(f"memory://dicesweep-{uuid4().hex}")
+        store.name, store.fs = IN_MEMORY, MemoryFileSystem(skip_instance_cache=True)
+        store.fs.store, store.fs.pseudo_dirs = {}, [""]
+        return store
 
     @classmethod
     def finished_run(cls, place: str) -> "Store":
