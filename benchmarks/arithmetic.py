@@ -53,7 +53,8 @@ def loops(rng):
     yield "Beads and box", np.float64, 5 * 325 * 100, lambda: colours.solve_capped(*plan, False, counts, np.zeros(1600))
     x, y = rng.normal(0, 0.03, (5000, WIDTH)), rng.integers(2, size=5000)
     yield "An IRLS step", np.float64, 36 * y.size, lambda sign=2.0 * y - 1: scores(x, sign)
-    yield "Likelihood grid", np.float32, 37 * 3 * x.size, lambda: evidence.loglik_grid(x, y, np.geomspace(0.5, 1e4, 48))
+    slopes, bounds = np.geomspace(0.5, 1e4, 48), np.arange(0, 5001, 250)
+    yield "Likelihood grid", np.float32, 37 * 3 * x.size, lambda: evidence.loglik_grid(x, y, slopes, bounds)
     settings = Settings(task="gambles")
     job, people = evidence_work(read_choices([dicesweep.simulate(task="gambles", n=100)], settings), settings)[0]
     operations = 41**4 / WIDTH * (68 * 21 + sum(np.count_nonzero(p.counts) + 23 for p in people.values()))

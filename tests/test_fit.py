@@ -50,7 +50,7 @@ def test_reported_beta_matches_r(traps):
 def test_the_likelihood_grid_matches_scipy(cells):
     (x, y), betas = cells, np.geomspace(0.5, 1e4, 48)
     expected = log_expit((x.T * (2 * y - 1))[..., None] * betas).sum(axis=1)
-    assert_allclose(loglik_grid(x, y, betas), expected, rtol=2e-6, atol=2e-5)
+    assert_allclose(loglik_grid(x, y, betas, np.array([0, y.size]))[0], expected, rtol=2e-6, atol=2e-5)
 
 
 def test_every_trap_is_avoided(traps):

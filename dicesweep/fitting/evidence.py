@@ -17,21 +17,26 @@ def log_evidence(loglik: Floats, log_prior: Floats | float | None = None, axis: 
     return np.asarray(np.log(total) + top.squeeze(axis))
 
 
-def loglik_grid(x: Floats, y: Ints, slopes: Floats) -> Floats:
-    """Σ log P(y) under logistic(slope × x), as float32 [column of x, slope]. Slopes come in 16s."""
-    toward = np.ascontiguousarray(x.T, np.float32) * (2 * y - 1).astype(np.float32)
-    return _loglik_grid(toward, slopes.astype(np.float32))
+def loglik_grid(x: Floats, y: Ints, slopes: Floats, bounds: Ints) -> Floats:
+    """Σ log P(y) under logistic(slope × x), as float32 [fit, column of x, slope].
+
+    Each fit has the rows between two neighbouring `bounds`. Slopes come in 16s.
+    """
+    sign = (2 * y - 1).astype(np.float32)
+    return _loglik_grid(np.ascontiguousarray(x, np.float32), sign, slopes.astype(np.float32), bounds)
 
 
 @kernel
-def _loglik_grid(toward: Floats, slopes: Floats) -> Floats:
-    grid = np.empty((len(toward), slopes.size), np.float32)
-    for k in range(len(toward)):
-        for first in range(0, slopes.size, WIDTH):
-            slope = load(slopes, first)
-            total = lost = slope * 0.0
-            for value in toward[k]:  # Kahan's sum, so that many trials keep float32's digits
-                term = log_logistic(slope * value, SINGLE) - lost
-                total, lost = total + term, (total + term) - total - term
-            store(grid[k], first, total)
+def _loglik_grid(x: Floats, sign: Floats, slopes: Floats, bounds: Ints) -> Floats:
+    grid = np.empty((bounds.size - 1, x.shape[1], slopes.size), np.float32)
+    for fit in range(len(grid)):
+        own, side = x[bounds[fit] : bounds[fit + 1]], sign[bounds[fit] : bounds[fit + 1]]
+        for k in range(x.shape[1]):
+            for first in range(0, slopes.size, WIDTH):
+                slope = load(slopes, first)
+                total = lost = slope * 0.0
+                for i in range(side.size):  # Kahan's sum, so that many trials keep float32's digits
+                    term = log_logistic(slope * (own[i, k] * side[i]), SINGLE) - lost
+                    total, lost = total + term, (total + term) - total - term
+                store(grid[fit, k], first, total)
     return grid

@@ -21,7 +21,7 @@ from dicesweep.fitting.search import SEARCHES, Search
 from dicesweep.fitting.terms import fit_terms, terms_evidence
 from dicesweep.observer import Floats, Ints, Rewards, Trials
 from dicesweep.sweep.job import SUMMARY, Shared, Tables
-from dicesweep.trials.samples import Rules, Samples
+from dicesweep.trials.samples import Rules, Samples, run_sums
 
 SECONDS_PER_FIT, SECONDS_PER_DECISION = 1e-3, 4e-5  # the second also bounds a tile's memory
 BETA, LOGLIK, TERMS = 0, 1, 2  # rows of Profile.fitted; those of `fit_terms` follow
@@ -131,26 +131,28 @@ class ProfileJob:
         return record._replace(points=points, solved=(*record.solved, cells), alphas=alphas, order=order, fitted=fitted)
 
     def finish(self, records: Sequence[Profile], shared: Floats | None) -> Tables:
-        summaries, profiles, rewards, grids = [], [], [], []
+        """Kernels take the whole tile at once: after each short call, threads would queue for the GIL."""
+        trials = Trials.join([record.trials for record in records])
+        bounds = np.cumsum([0, *(record.trials.y.size for record in records)])
         on_grid = np.searchsorted(self.scan, GRID_ALPHAS)
-        for record in records:
-            assert record.scan is not None
-            best, x = self.search.best(record.alphas, record.fitted[LOGLIK]), record.scan.x[:, on_grid]
-            grids.append(loglik_grid(x, record.trials.y, GRID_BETAS))
-            summary = self._estimate(record, best) | {"log_evidence": float(log_evidence(grids[-1]))}
-            summaries.append(
-                summary | self._beside(record, x) | {"simulated_samples": self._replay(record, best, shared)}
-            )
+        x = np.concatenate([record.scan.x[:, on_grid] for record in records if record.scan is not None])
+        grids = loglik_grid(x, trials.y, GRID_BETAS, bounds).reshape(len(records), -1)
+        columns = {"log_evidence": log_evidence(grids, axis=1)} | self._rivals(records, trials, bounds)
+        summaries, profiles, rewards = [], [], []
+        for record, own_x in zip(records, np.split(x, bounds[1:-1]), strict=True):
+            best = self.search.best(record.alphas, record.fitted[LOGLIK])
+            replayed = {"simulated_samples": self._replay(record, best, shared)}
+            summaries.append(self._estimate(record, best) | self._terms(record, own_x) | replayed)
             profiles.append({"alpha": record.alphas, "beta": record.fitted[BETA], "loglik": record.fitted[LOGLIK]})
             kept = np.arange(record.alphas.size) if self.keep_all else np.array([best])
             where = self.trial_name, record.unit.trial_labels, record.trials
             rewards.append(datasets.reward_columns(*where, record.alphas[kept], record.rewards(kept)))
         labels = {key: [record.unit.labels[k] for record in records] for k, key in enumerate(self.keys)}
         return {
-            SUMMARY: pa.Table.from_pylist(summaries),
+            SUMMARY: pa.table({name: [row[name] for row in summaries] for name in summaries[0]} | columns),
             "profiles": datasets.stacked(labels, profiles),
             "rewards": datasets.stacked(labels, rewards),
-            "grids": datasets.grid_table(labels, np.stack(grids)),
+            "grids": datasets.grid_table(labels, grids),
         }
 
     def _estimate(self, record: Profile, best: int) -> dict[str, Any]:
@@ -174,22 +176,27 @@ class ProfileJob:
             "alpha_high": high,
         }
 
-    def _beside(self, record: Profile, x: Floats) -> dict[str, float]:
-        """The rivals, the extra terms, and the chance of being right at the stop."""
-        results, trials, samples = {}, record.trials, record.unit.samples
-        if self.terms:
-            best = record.fitted[TERMS].argmax()
-            names = ("alpha", "loglik", "beta", *self.terms, "log_evidence")
-            values = (record.alphas[best], *record.fitted[TERMS:, best], terms_evidence(self.terms, x, trials))
-            results = {f"terms_{name}": float(value) for name, value in zip(names, values, strict=True)}
-        if self.rivals:
-            certainty = None
-            if hasattr(self.observer, "certainty"):
-                both = self.observer.certainty(Trials.join([trials, endings(samples, self.rules)]))
-                certainty, at_stop = both[: trials.y.size], both[trials.y.size :][samples.finished]
-                results["certainty"] = at_stop.mean() if at_stop.size else np.nan
-            results |= fit_rivals(trials.y, trials.drawn, certainty)
-        return results
+    def _terms(self, record: Profile, x: Floats) -> dict[str, float]:
+        if not self.terms:
+            return {}
+        best = record.fitted[TERMS].argmax()
+        names = ("alpha", "loglik", "beta", *self.terms, "log_evidence")
+        values = (record.alphas[best], *record.fitted[TERMS:, best], terms_evidence(self.terms, x, record.trials))
+        return {f"terms_{name}": float(value) for name, value in zip(names, values, strict=True)}
+
+    def _rivals(self, records: Sequence[Profile], trials: Trials, bounds: Ints) -> dict[str, Floats]:
+        """The rivals, and the mean chance of being right at a stop."""
+        if not self.rivals:
+            return {}
+        if not hasattr(self.observer, "certainty"):
+            return fit_rivals(trials.y, trials.drawn, None, bounds)
+        own = [record.unit.samples for record in records]
+        samples = Samples._make(map(np.concatenate, zip(*own, strict=True)))
+        both = self.observer.certainty(Trials.join([trials, endings(samples, self.rules)]))
+        certainty, at_end = np.split(both, [trials.y.size])
+        stops = np.array([np.count_nonzero(part.finished) for part in own])
+        at_stop = run_sums(at_end[samples.finished], stops) / np.where(stops, stops, np.nan)
+        return {"certainty": at_stop} | fit_rivals(trials.y, trials.drawn, certainty, bounds)
 
     def _replay(self, record: Profile, best: int, shared: Floats | None) -> float:
         unit, x = record.unit, partial(solving.advantage, self.observer, record.alphas[best], shared)

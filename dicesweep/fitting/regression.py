@@ -21,14 +21,29 @@ class Regression(NamedTuple):
     determinant: Floats  # of the curvature in the coefficients that are not fixed
 
 
-def regress(x: Floats, count: Ints, y: Ints, precision: Floats, start: Floats | None = None) -> Regression:
-    """The mode of P(y = 1) = logistic(b₀ x + b₁ + b₂ count), under normal priors about 0; precision 0 is flat."""
-    lanes, free = padded(x), precision != FIXED
-    out = np.zeros((5, lanes.shape[1]))
+def regress(
+    x: Floats, count: Ints, y: Ints, precision: Floats, start: Floats | None = None, bounds: Ints | None = None
+) -> Regression:
+    """The mode of P(y = 1) = logistic(b₀ x + b₁ + b₂ count), under normal priors about 0; precision 0 is flat.
+
+    With `bounds`, the rows between each two neighbours are fitted apart, and their columns follow one another.
+    """
+    lanes, free, bounds = padded(x), precision != FIXED, np.array([0, y.size]) if bounds is None else bounds
+    out = np.zeros((bounds.size - 1, 5, lanes.shape[1]))
     if start is not None:
-        out[:3] = padded(start)
-    _regress(lanes, count.astype(float), 2.0 * y - 1, free * 1.0, np.where(free, precision, 0.0), out)
-    return Regression(out[:3, : x.shape[1]], *out[3:, : x.shape[1]])
+        out[:, :3] = padded(start)
+    _regress_runs(lanes, count.astype(float), 2.0 * y - 1, free * 1.0, np.where(free, precision, 0.0), bounds, out)
+    rows = out[:, :, : x.shape[1]].swapaxes(0, 1).reshape(5, -1)
+    return Regression(rows[:3], *rows[3:])
+
+
+@kernel
+def _regress_runs(
+    x: Floats, count: Floats, sign: Floats, free: Floats, precision: Floats, bounds: Ints, out: Floats
+) -> None:
+    for run in range(len(out)):
+        first, last = bounds[run], bounds[run + 1]
+        _regress(x[first:last], count[first:last], sign[first:last], free, precision, out[run])
 
 
 @inlined
@@ -71,7 +86,7 @@ def _either(test: Lanes, then: Triple, otherwise: Triple) -> Triple:
     )
 
 
-@kernel
+@inlined
 def _regress(x: Floats, count: Floats, sign: Floats, free: Floats, precision: Floats, out: Floats) -> None:
     """Newton steps that move no logit past a radius, which grows after a gain and shrinks after a loss.
 
