@@ -23,7 +23,7 @@ def fit_rivals(y: Ints, drawn: Ints, certainty: Floats | None, bounds: Ints) -> 
     stopped = sizes - went_on
     by_chance = np.outer(went_on, np.log(CHANCES)) + np.outer(stopped, np.log1p(-CHANCES))
     results = {
-        "constant_loglik": sum(n * np.log(np.maximum(n, 1) / sizes) for n in (went_on, stopped)),
+        "constant_loglik": np.sum([n * np.log(np.maximum(n, 1) / sizes) for n in (went_on, stopped)], axis=0),
         "constant_log_evidence": log_evidence(by_chance, axis=1),
     }
     rivals = {name: z for name, z in (("count", drawn), ("threshold", certainty)) if z is not None}
