@@ -3,6 +3,7 @@
 import errno
 import gc
 import json
+import logging
 import shutil
 import weakref
 
@@ -16,7 +17,9 @@ from fsspec.implementations.local import LocalFileSystem
 import dicesweep
 from dicesweep.locations import redacted
 from dicesweep.models.colours import Beads
+from dicesweep.settings import Settings
 from dicesweep.sweep import driver, tiles
+from dicesweep.sweep.cluster import connect
 from dicesweep.sweep.store import Store
 from tests.helpers import BEADS, DATA, assert_each_cell_once, assert_same_estimates, files, read
 
@@ -65,6 +68,13 @@ def test_a_run_with_no_folder_has_every_table_and_leaves_nothing_behind(fit, bea
     del run
     gc.collect()
     assert memory() is None and not fsspec.filesystem("memory").glob("dicesweep-*")
+
+
+def test_none_of_dasks_logs_reach_the_user():
+    with connect(Settings(workers=1), ""):
+        names = [name for name in logging.root.manager.loggerDict if name.startswith("distributed")]
+        assert [name for name in names if logging.getLogger(name).isEnabledFor(logging.ERROR)] == []
+    assert logging.getLogger("distributed.client").isEnabledFor(logging.ERROR)
 
 
 def test_a_folder_that_is_no_run_is_never_replaced(fit, beads, tmp_path):

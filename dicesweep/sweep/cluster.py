@@ -35,7 +35,7 @@ BATCH_SYSTEMS = {
 DASHBOARD = "127.0.0.1:8787"  # Dask takes a free port if this one is in use
 WORTH_A_WORKER = 20.0  # seconds of work left, when scaling adaptively
 PATIENCE = 15.0  # seconds with no worker before the user is told why
-NOISY = ("distributed", "tornado.application", "bokeh", "dask_jobqueue", "kr8s")
+NOISY = ("distributed", "distributed.client", "distributed.gc", "tornado.application", "bokeh", "dask_jobqueue", "kr8s")
 RESUME = "Finished fits are kept, and the same command goes on from there."
 
 
