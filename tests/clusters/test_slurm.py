@@ -23,16 +23,16 @@ def slurm(tmp_path_factory):
 
 
 def test_a_job_that_reaches_its_walltime_is_replaced(tmp_path, slurm):
-    options, jobs = slurm | {"walltime": "00:01:00"}, set()
-    with slow_fit(tmp_path, 100, cluster="slurm", workers=1, cluster_options=options) as process:
+    with slow_fit(tmp_path, 45, cluster="slurm", workers=1, cluster_options=slurm) as process:
         wait_for(lambda: commits(tmp_path))
-        script = ask("scontrol", "write", "batch_script", ask("squeue", "-h", "-o", "%i").strip(), "-")
+        job = ask("squeue", "-h", "-o", "%i").strip()
+        script = ask("scontrol", "write", "batch_script", job, "-")
         assert "tls://" in script and "tcp://" not in script and "PRIVATE KEY" not in script
         assert not re.search(r"(0\.0\.0\.0|\*):8787", ask("ss", "-ltn"))
-        wait_for(lambda: jobs.update(ask("squeue", "-h", "-o", "%i").split()) or process.poll() is not None, 280)
-        assert "ssh -N -L" in finish(process)
-    assert len(jobs) > 1
-    assert "JobState=TIMEOUT" in ask("scontrol", "show", "job")
+        ask("scontrol", "update", f"JobId={job}", "EndTime=now+2")  # Slurm enforces it within 30 s
+        assert "ssh -N -L" in finish(process, seconds=280)
+    assert "JobState=TIMEOUT" in ask("scontrol", "show", "job", job)
+    assert ask("scontrol", "show", "job").count("JobId=") > 1
     assert_whole(tmp_path)
 
 

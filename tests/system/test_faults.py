@@ -15,13 +15,14 @@ from tests.slow_run import ENVIRONMENT, assert_whole, commits, finish, running, 
 
 def test_the_client_killed_at_twenty_random_moments(tmp_path):
     moments, kept = random.Random(0), set()
-    for _ in range(20):
+    for attempt in range(20):
         with slow_fit(tmp_path, 40) as process:
             assert any(line.startswith("Dashboard") for line in process.stderr)
-            time.sleep(moments.uniform(0, 1.6))
+            if attempt % 2:  # so that half the kills fall among the writes, however slow the machine
+                wait_for(lambda before=kept: commits(tmp_path) - before)
+            time.sleep(moments.uniform(0, 0.3 if attempt % 2 else 0.8))
         assert kept <= commits(tmp_path)
         kept = commits(tmp_path)
-    assert kept
     with slow_fit(tmp_path, 40) as process:
         assert "Resuming" in finish(process)
     assert kept <= commits(tmp_path)
