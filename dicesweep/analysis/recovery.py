@@ -35,7 +35,7 @@ def _rival_logit(rival: str, observer: Any, rules: Floats, person: Ints, trials:
 
 def rival_people(task: simulation.Task, study: Study) -> dict[str, pd.DataFrame]:
     """Each rival's trials, under the rules that best imitate the first people of `study`."""
-    bounds = np.searchsorted(study.fit, np.arange(min(len(study.fits), RIVAL_PEOPLE) + 1))
+    bounds = study.bounds[: RIVAL_PEOPLE + 1]
     people, simulated = [decisions(samples, study.rules) for samples in study.samples.split(bounds)], {}
     for rival in (name for name in PARAMETERS if name != "threshold" or hasattr(task.observer, "certainty")):
         rules = np.array([_best_rule(rival, task.observer, trials) for trials in people])

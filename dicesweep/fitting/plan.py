@@ -83,8 +83,7 @@ def profile_work(
     study: Study, models: Sequence[Any], settings: Settings, *, rivals: bool = True, replays: bool = True
 ) -> list[Work]:
     """A job for each model. The first may also fit the rivals, and replay the task for some people."""
-    bounds = np.r_[0, np.cumsum(study.trial_counts)]
-    samples, labels = study.samples.split(bounds), np.split(study.label, bounds[1:-1])
+    samples, labels = study.samples.split(study.bounds), np.split(study.label, study.bounds[1:-1])
     names = list(study.fits[study.keys].itertuples(index=False, name=None))
     fits = np.flatnonzero(study.decisions).tolist()
     units = {fit: Unit(names[fit], samples[fit], labels[fit], None) for fit in fits}

@@ -32,8 +32,13 @@ class Study:
         return list(self.fits.columns[:-1])
 
     @cached_property
+    def bounds(self) -> Ints:
+        """Each fit has the trials between two neighbours."""
+        return np.searchsorted(self.fit, np.arange(len(self.fits) + 1))
+
+    @property
     def trial_counts(self) -> Ints:
-        return np.diff(np.searchsorted(self.fit, np.arange(len(self.fits) + 1)))
+        return np.diff(self.bounds)
 
     def per_fit(self, values: Floats | Ints | Flags) -> Floats:
         """The mean over each fit's trials, skipping NaN."""
