@@ -136,6 +136,7 @@ class ProfileJob:
         bounds = np.cumsum([0, *(record.trials.y.size for record in records)])
         on_grid = np.searchsorted(self.scan, GRID_ALPHAS)
         x = np.concatenate([record.scan.x[:, on_grid] for record in records if record.scan is not None])
+        assert len(x) == bounds[-1]  # every record has its scan; the kernels check no bounds
         grids = loglik_grid(x, trials.y, GRID_BETAS, bounds).reshape(len(records), -1)
         columns = {"log_evidence": log_evidence(grids, axis=1)} | self._rivals(records, trials, bounds)
         summaries, profiles, rewards = [], [], []

@@ -23,6 +23,7 @@ def test_the_client_killed_at_twenty_random_moments(tmp_path):
             time.sleep(moments.uniform(0, 0.3 if attempt % 2 else 0.8))
         assert kept <= commits(tmp_path)
         kept = commits(tmp_path)
+    assert kept
     with slow_fit(tmp_path, 40) as process:
         assert "Resuming" in finish(process)
     assert kept <= commits(tmp_path)
